@@ -18,6 +18,7 @@ require (
 	github.com/jackc/pgx/v5 v5.14.1
 	github.com/k-capehart/go-salesforce/v3 v3.1.0
 	github.com/ncruces/go-sqlite3 v0.38.0
+	github.com/orisano/gosax v1.1.4
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/gjson v1.22.1
 	github.com/vbauerster/mpb/v8 v8.17.1

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/xuri/excelize/v2"
 
@@ -32,14 +31,11 @@ type book struct {
 	date1904 bool
 	formats  map[int]format // by style
 	texts    texts
-	// loadTexts does its work once.
-	loadTexts func() error
 }
 
 // withBook opens a workbook for as long as use runs.
 func withBook(name string, use func(*book) error) (err error) {
 	b := &book{formats: map[int]format{}}
-	b.loadTexts = sync.OnceValue(func() error { return b.texts.load(b.archive) })
 	defer func() {
 		if failure := b.texts.close(); err == nil {
 			err = failure
@@ -60,6 +56,9 @@ func withBook(name string, use func(*book) error) (err error) {
 	var props excelize.WorkbookPropsOptions
 	if err == nil {
 		props, err = b.GetWorkbookProps()
+	}
+	if err == nil {
+		err = b.texts.open(b.archive)
 	}
 	if err != nil {
 		return &Error{File: name, Problem: err.Error()}

@@ -61,7 +61,15 @@ func (w worksheet) sheet(b *book) table.Sheet {
 		if b != nil {
 			return w.scan(b, visit)
 		}
-		return withBook(w.path, func(b *book) error { return w.scan(b, visit) })
+		return withBook(w.path, func(b *book) error {
+			if err := w.scan(b, visit); err != nil {
+				return err
+			}
+			if err := b.texts.check(); err != nil {
+				return &Error{File: w.label(), Problem: err.Error()}
+			}
+			return nil
+		})
 	}}
 }
 
@@ -71,13 +79,10 @@ func (w worksheet) scan(b *book, visit func(*table.Row) error) error {
 		return &Error{File: w.label(), Problem: err.Error()}
 	}
 	defer part.Close()
-	if err := b.loadTexts(); err != nil {
-		return &Error{File: w.label(), Problem: err.Error()}
-	}
 
 	var row table.Row
 	var stopped error
-	r := &cellReader{tags: tags{in: part}}
+	r := &cellReader{tags: newTags(part)}
 	err = r.each(func() error {
 		row.Line = r.row
 		if err := b.interpret(&row, r.cells); err != nil {

@@ -4,23 +4,30 @@ import (
 	"archive/zip"
 	"bufio"
 	"encoding/binary"
-	"encoding/xml"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// texts holds the texts that a workbook's cells share, which is where Excel puts all of them. The first
-// are in memory, since those that repeat tend to come early. The rest are in temporary files.
+// texts holds the texts that a workbook's cells share, which is where Excel puts all of them. They are read
+// only as far as cells ask, which is mostly for the next one. The first are kept in memory, since those
+// that repeat tend to come early. The rest are in temporary files.
 type texts struct {
+	// part and unread are nil if the workbook has none.
+	part   io.ReadCloser
+	unread *tags
+
 	first      []string
 	firstBytes int
 	// data has the others end to end, and bounds has where each starts and ends.
 	data, bounds *spill
 	spilled      int
 	end          uint32
+	// flushed is how many texts there were when the files were last brought up to date.
+	flushed int
 }
 
 const (
@@ -29,26 +36,37 @@ const (
 	boundsBytes = 8
 )
 
-func (t *texts) load(archive *zip.ReadCloser) error {
+func (t *texts) open(archive *zip.ReadCloser) (err error) {
 	i := slices.IndexFunc(archive.File, func(f *zip.File) bool { return strings.EqualFold(f.Name, sharedTexts) })
 	if i < 0 {
 		return nil
 	}
-	part, err := archive.File[i].Open()
-	if err != nil {
-		return err
-	}
-	defer part.Close()
-	walker := tags{in: part}
-	err = walker.walk(func(xml.StartElement) error { return nil }, func(name string) error {
-		if name != "si" {
-			return nil
+	t.part, err = archive.File[i].Open()
+	t.unread = newTags(t.part)
+	return err
+}
+
+// next reads and keeps one more text.
+func (t *texts) next() (string, error) {
+	for t.unread != nil {
+		switch at, err := t.unread.next(); {
+		case errors.Is(err, io.EOF):
+			return "", errDamaged
+		case err != nil:
+			return "", err
+		case at.end && at.is("si"):
+			t.unread.part.size = 0
+			text := t.unread.take()
+			return text, t.add(text)
 		}
-		walker.size = 0
-		return t.add(walker.take())
-	})
-	if err == nil && t.spilled > 0 {
-		err = errors.Join(t.data.Flush(), t.bounds.Flush())
+	}
+	return "", errDamaged
+}
+
+// check fails if the archive's checksum shows that the texts were damaged. None can be read after it.
+func (t *texts) check() (err error) {
+	if t.part != nil {
+		_, err = io.Copy(io.Discard, t.part)
 	}
 	return err
 }
@@ -78,11 +96,22 @@ func (t *texts) add(text string) (err error) {
 // get returns the text that a cell names by its number.
 func (t *texts) get(number string) (string, error) {
 	n, err := strconv.Atoi(strings.TrimSpace(number))
-	switch {
-	case err != nil || n < 0 || n >= len(t.first)+t.spilled:
+	if err != nil || n < 0 {
 		return "", errDamaged
-	case n < len(t.first):
+	}
+	for kept := len(t.first) + t.spilled; kept <= n; kept++ {
+		if text, err := t.next(); err != nil || kept == n {
+			return text, err
+		}
+	}
+	if n < len(t.first) {
 		return t.first[n], nil
+	}
+	if n >= t.flushed {
+		if err := errors.Join(t.data.Flush(), t.bounds.Flush()); err != nil {
+			return "", err
+		}
+		t.flushed = len(t.first) + t.spilled
 	}
 	var bounds [boundsBytes]byte
 	if _, err := t.bounds.file.ReadAt(bounds[:], int64(n-len(t.first))*boundsBytes); err != nil {
@@ -95,6 +124,9 @@ func (t *texts) get(number string) (string, error) {
 }
 
 func (t *texts) close() (err error) {
+	if t.part != nil {
+		err = t.part.Close()
+	}
 	for _, s := range []*spill{t.data, t.bounds} {
 		if s != nil {
 			err = errors.Join(err, s.file.Close(), os.Remove(s.file.Name()))

@@ -148,9 +148,58 @@ func TestTextIsItsRunsUnescapedWithoutReadingAids(t *testing.T) {
 	assert.Equal(t, "a\r\n_x0041_ 🐕", rows[0].Get("Text").Text())
 }
 
+func TestEverySpellingOfXMLGivesTheSameText(t *testing.T) {
+	for _, cell := range []string{
+		`<c t="inlineStr"><is><t xml:space="preserve"> a&lt;b&#10;é </t></is></c>`,
+		`<x:c xmlns:x="x" r = 'B2' note='>' t='inline&#83;tr' ><x:is><x:t> a&#x3C;b&#xA;&#233; </x:t ></x:is></x:c>`,
+		"<c t=\"str\"><v> a<![CDATA[<b\r\n]]><!-- <v>no</v> -->é<?no?> </v></c>",
+		"<c t=\"str\"><f/><v> a&lt;b\r\né </v></c>",
+	} {
+		// The padding takes the cell across the ends of buffers.
+		var sheet strings.Builder
+		for i := range 2000 {
+			fmt.Fprintf(&sheet, "<row><c><v>%d</v></c>%s%s</row>", i, strings.Repeat(" ", i*i%997), cell)
+		}
+		rows, err := read(t, xlsx.Object{File: withRows(t, "Text", sheet.String())})
+		require.NoError(t, err, cell)
+		require.Len(t, rows, 2000)
+		for _, row := range rows {
+			require.Equal(t, " a<b\né ", row.Get("Text").Text(), cell)
+		}
+	}
+}
+
+func TestSharedTextsThatFailTheirChecksumAreRefused(t *testing.T) {
+	book := excelize.NewFile()
+	require.NoError(t, book.SetSheetCol("Sheet1", "A1", &[]string{"Id", "Rex"}))
+	// The sheet has no need of the last text, and the checksum is known only at the end.
+	require.NoError(t, book.SetCellStr("Sheet1", "A3", strings.Repeat("a", 30_000)))
+	require.NoError(t, book.SetCellStr("Sheet1", "A3", strings.Repeat("b", 30_000)))
+	require.NoError(t, book.RemoveRow("Sheet1", 3))
+	whole, err := zip.OpenReader(save(t, book))
+	require.NoError(t, err)
+	defer whole.Close()
+	var damaged bytes.Buffer
+	out := zip.NewWriter(&damaged)
+	for _, part := range whole.File {
+		if strings.HasSuffix(part.Name, "sharedStrings.xml") {
+			part.CRC32++
+		}
+		require.NoError(t, out.Copy(part))
+	}
+	path := filepath.Join(t.TempDir(), "pets.xlsx")
+	require.NoError(t, errors.Join(out.Close(), os.WriteFile(path, damaged.Bytes(), 0o600)))
+	rows, err := read(t, xlsx.Object{File: path})
+	assert.ErrorContains(t, err, "checksum")
+	assert.Empty(t, rows)
+}
+
 func TestSharedTextsBeyondMemoryAreReadAndLeaveNoFile(t *testing.T) {
-	const n = 300
+	const n = 600
 	text := func(i int) string {
+		if i%2 == 1 { // some have been seen before, lately or long ago
+			i = []int{i - 1, i / 4 * 2}[i/2%2]
+		}
 		return strings.Repeat(fmt.Sprintf("%x", sha256.Sum256([]byte{byte(i), byte(i >> 8)})), 400) + strings.Repeat("é", i)
 	}
 	book := excelize.NewFile()
@@ -181,6 +230,14 @@ func TestDoubtfulSheetsAreRefusedByName(t *testing.T) {
 		{"Text", key + `<c t="s"><v>99</v></c></row>`, "damaged"},
 		{"Text", key + `<c><v>1</c></row>`, "damaged"},
 		{"Text", key + `</row><c><v>2</v></c>`, "damaged"},
+		{"Text", key + `<c t="str"><v>a</t></c></row>`, "damaged"},
+		{"Text", key + `<c t="str"><v>a &nbsp; b</v></c></row>`, "damaged"},
+		{"Text", key + "<c t=\"str\"><v>caf\xe9</v></c></row>", "damaged"},
+		{"Text", key + `<c t=str><v>a</v></c></row>`, "damaged"},
+		{"Text", key + `<c r="B"><v>2</v></c></row>`, "damaged"},
+		{"Text", key + `</row><!-- to the end`, "damaged"},
+		{"Text", key + `</row></sheetData></worksheet><worksheet><more><sheetData>`, "damaged"},
+		{"Text", key + `</row>` + strings.Repeat("<a>", 300) + strings.Repeat("</a>", 300), "damaged"},
 		{"Text", key + `</row><row r="3"/>`, "damaged"},
 		{"Text", key + `</row><row r="2000000"/>`, "damaged"},
 		{"Text", key + `<c t="str"><v>` + strings.Repeat("x", 9<<20) + `</v></c></row>`, "longer than 8 MiB"},

@@ -13,7 +13,6 @@ import (
 
 	_ "github.com/ncruces/go-sqlite3/driver"
 	"github.com/stretchr/testify/require"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/sfmove/sfmove/extract"
 	"github.com/sfmove/sfmove/extract/csvfile"
@@ -75,23 +74,7 @@ var fromCSV = origin{
 }
 
 var fromXLSX = origin{
-	func(t *testing.T, s *scene) {
-		book := excelize.NewFile()
-		for _, sh := range s.sheets {
-			_, err := book.NewSheet(sh.object)
-			require.NoError(t, err)
-			w, err := book.NewStreamWriter(sh.object)
-			require.NoError(t, err)
-			require.NoError(t, w.SetRow("A1", anys(sh.header())))
-			for n := range sh.rows {
-				cell, _ := excelize.CoordinatesToCellName(1, n+2) // SetRow refuses what this does
-				require.NoError(t, w.SetRow(cell, anys(sh.row(n))))
-			}
-			require.NoError(t, w.Flush())
-		}
-		require.NoError(t, book.SaveAs(s.file("book.xlsx")))
-		require.NoError(t, book.Close())
-	},
+	func(t *testing.T, s *scene) { saveWorkbook(t, s.file("book.xlsx"), s.sheets) },
 	func(_ context.Context, s *scene, target *org.Conn) (extract.Source, error) {
 		var objects []xlsx.Object
 		for _, sh := range s.sheets {
