@@ -16,7 +16,10 @@ const (
 	entryValues = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 )
 
-var excludedEntry = "excluded." + strings.Join(strings.Fields(entryColumns), " excluded.")
+// entryOf returns entryColumns as those of a table in a join.
+func entryOf(table string) string {
+	return table + "." + strings.Join(strings.Fields(entryColumns), " "+table+".")
+}
 
 // scanEntry returns a function that reads slot, key and entryColumns into e. What an
 // earlier epoch made of the row is not its outcome now.
@@ -46,7 +49,7 @@ func (t *Table) readEntry(r *row) (e load.Entry, err error) {
 func (t *Table) saveEntries(c *conn, entries []load.Entry) error {
 	bySlot := t.sql(c, "UPDATE {ids} SET ("+entryColumns+") = ("+entryValues+") WHERE slot = ?")
 	byKey := t.sql(c, "INSERT INTO {ids} ("+entryColumns+", key, slot) VALUES ("+entryValues+
-		", ?, (SELECT coalesce(max(slot), 0) + 1 FROM {ids})) ON CONFLICT (key) DO UPDATE SET ("+entryColumns+") = ("+excludedEntry+")")
+		", ?, (SELECT coalesce(max(slot), 0) + 1 FROM {ids})) ON CONFLICT (key) DO UPDATE SET ("+entryColumns+") = ("+entryOf("excluded")+")")
 	last := make(map[int64]int, len(entries))
 	for i := range entries {
 		last[entries[i].Slot] = i
@@ -123,7 +126,7 @@ func (t *Table) findEntries(ctx context.Context, column string, values []string,
 		return err
 	}
 	return t.db.read(ctx, func(c *conn) error {
-		query := "SELECT a.rowid, r.row, r.outcome, i.slot, i.key, i." + strings.Join(strings.Fields(entryColumns), " i.") +
+		query := "SELECT a.rowid, r.row, r.outcome, i.slot, i.key, " + entryOf("i") +
 			" FROM array(?) a CROSS JOIN {ids} i ON i." + column + " = a.value LEFT JOIN {row} r ON r.key = i.key ORDER BY 1, 4, 2"
 		err := t.sql(c, query).texts(values).each(func(r *row) error {
 			e, staged, stopped := &into[r.int()-1], r.bool(), load.Outcome(r.text())

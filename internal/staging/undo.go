@@ -236,10 +236,10 @@ func (l *UndoLog) Spare(ctx context.Context) error {
 func (l *UndoLog) Leaves(ctx context.Context, object string) iter.Seq2[[]load.Entry, error] {
 	t := l.journal.table(object)
 	// A child that an earlier page failed to delete holds its parent as well.
-	const query = "SELECT slot, slot, {ids}.key, " + entryColumns + ` FROM {ids} WHERE slot > ?2 AND EXISTS (
-		SELECT 1 FROM log_undo u WHERE ` + doomed + ` AND u.slot = {ids}.slot AND NOT EXISTS (
+	query := "SELECT u.slot, i.slot, i.key, " + entryOf("i") + ` FROM log_undo u CROSS JOIN {ids} i ON i.slot = u.slot
+		WHERE ` + doomed + ` AND u.slot > ?2 AND NOT EXISTS (
 			SELECT 1 FROM attached a CROSS JOIN log_undo c ON c.target_id = a.child
-			WHERE a.parent = u.target_id AND a.binding = 1 AND c.fate IN ('to delete', 'failed'))) ORDER BY slot`
+			WHERE a.parent = u.target_id AND a.binding = 1 AND c.fate IN ('to delete', 'failed')) ORDER BY u.slot`
 	return pages(ctx, t, undoPage, query, []int64{l.run}, t.readEntry)
 }
 
