@@ -14,6 +14,8 @@ const logPages = 6000
 // since the log starts again only if nothing was added to it meanwhile.
 type checkpointer struct {
 	file *File
+	// other is that connection. It is kept, since a new one reads the whole schema.
+	other *conn
 	// done is closed when the other connection has done its part. It is nil until that begins.
 	done chan struct{}
 	// last is the length of the log at the last try, which a long read can have kept from starting it again.
@@ -43,16 +45,22 @@ func (k *checkpointer) committed(writer *sqlite3.Conn, schema string, pages int)
 
 func (k *checkpointer) beside(done chan<- struct{}) {
 	defer close(done)
-	if c, err := k.file.connect(context.Background()); err == nil {
-		_ = c.Script("PRAGMA wal_checkpoint(PASSIVE)")
-		_ = c.Close()
+	if k.other == nil {
+		k.other, _ = k.file.connect(context.Background())
+	}
+	if k.other != nil {
+		_ = k.other.Script("PRAGMA wal_checkpoint(PASSIVE)")
 	}
 }
 
-// wait returns once the other connection is closed.
-func (k *checkpointer) wait() {
+// stop returns once the other connection is closed.
+func (k *checkpointer) stop() {
 	if k.done != nil {
 		<-k.done
 		k.done = nil
+	}
+	if k.other != nil {
+		_ = k.other.Close()
+		k.other = nil
 	}
 }

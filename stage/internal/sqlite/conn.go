@@ -18,12 +18,20 @@ type conn struct {
 	checkpoints checkpointer
 }
 
+// keptStatements is more than the objects that are worked on at once need between them.
+const keptStatements = 200
+
 func (c *conn) Close() error {
-	c.checkpoints.wait()
+	c.checkpoints.stop()
+	c.forget()
+	return c.handle.Close()
+}
+
+func (c *conn) forget() {
 	for _, s := range c.statements {
 		_ = s.Close() // it can only repeat the error of the last step
 	}
-	return c.handle.Close()
+	clear(c.statements)
 }
 
 // under lets a context interrupt do, and explains its error.
@@ -34,6 +42,9 @@ func (c *conn) under(ctx context.Context, do func() error) error {
 }
 
 func (c *conn) Transact(ctx context.Context, mode driver.Mode, do func(driver.Tx) error) error {
+	if len(c.statements) > keptStatements {
+		c.forget()
+	}
 	return c.under(ctx, func() error {
 		if mode == driver.Read {
 			return c.transact("BEGIN", do)
@@ -62,7 +73,7 @@ func (c *conn) Compact(ctx context.Context) error {
 		if err := c.Script("VACUUM"); err != nil {
 			return err
 		}
-		c.checkpoints.wait()
+		c.checkpoints.stop()
 		_, err := c.Query("PRAGMA wal_checkpoint(TRUNCATE)", nil, func(r driver.Row) error {
 			if busy := r.Int(0); busy != 0 {
 				return errors.New("another program is reading the stage, so old rows are still in its log; close it and purge again")
@@ -123,33 +134,6 @@ type row struct{ statement *sqlite3.Stmt }
 
 func (r row) Int(column int) int64    { return r.statement.ColumnInt64(column) }
 func (r row) Bytes(column int) []byte { return r.statement.ColumnRawText(column) }
-
-// batch runs a prepared statement at once for each row.
-type batch struct {
-	conn      *conn
-	statement *sqlite3.Stmt
-	broken    error
-	changed   int64
-}
-
-func (c *conn) Batch(sql string) driver.Batch {
-	s, err := c.prepared(sql)
-	return &batch{conn: c, statement: s, broken: err}
-}
-
-func (b *batch) Add(args []driver.Arg) error {
-	if b.broken != nil {
-		return b.broken
-	}
-	err := run(b.statement, args, nil)
-	b.changed += b.conn.handle.Changes()
-	return err
-}
-
-func (b *batch) Flush() (changed int64, err error) {
-	changed, b.changed = b.changed, 0
-	return changed, nil
-}
 
 func (c *conn) Kind(name string) (kind string, err error) {
 	_, err = c.Query("SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE", []driver.Arg{{Type: driver.Text, Text: name}},

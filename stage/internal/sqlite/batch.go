@@ -1,0 +1,84 @@
+package sqlite
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/sfmove/sfmove/stage/driver"
+)
+
+// groupArgs is about how many arguments one statement of a batch takes.
+const groupArgs = 256
+
+var plainInsert = regexp.MustCompile(`(?s)^INSERT (INTO [^?]* VALUES )(\((?:(?:\?|\d+), )*\?\))([^?]*)$`)
+
+// batch runs a statement for each row. Plain inserts go in groups, since starting a statement costs as much as a narrow row.
+type batch struct {
+	conn *conn
+	// one takes a row and, unless it is nil, group takes size of them.
+	one, group *batchStatement
+	size       int
+	// waiting holds the arguments of rows that do not yet make a group.
+	waiting []driver.Arg
+	rows    int
+	changed int64
+}
+
+type batchStatement struct {
+	sql      string
+	prepared *sqlite3.Stmt
+}
+
+func (c *conn) Batch(sql string) driver.Batch {
+	b := &batch{conn: c, one: &batchStatement{sql: sql}}
+	if m := plainInsert.FindStringSubmatch(sql); m != nil && 2*strings.Count(m[2], "?") <= groupArgs {
+		// A failure ends the transaction, so SQLite need not journal the rows of a group to take them back.
+		b.size = groupArgs / strings.Count(m[2], "?")
+		b.group = &batchStatement{sql: "INSERT OR FAIL " + m[1] + m[2] + strings.Repeat(", "+m[2], b.size-1) + m[3]}
+	}
+	return b
+}
+
+func (b *batch) Add(args []driver.Arg) error {
+	if b.group == nil {
+		return b.run(b.one, args)
+	}
+	b.waiting = append(b.waiting, args...)
+	for i := len(b.waiting) - len(args); i < len(b.waiting); i++ {
+		if arg := &b.waiting[i]; arg.Type == driver.Blob {
+			arg.Blob = bytes.Clone(arg.Blob)
+		}
+	}
+	if b.rows++; b.rows < b.size {
+		return nil
+	}
+	args, b.waiting, b.rows = b.waiting, b.waiting[:0], 0
+	return b.run(b.group, args)
+}
+
+func (b *batch) Flush() (changed int64, err error) {
+	if b.rows > 0 {
+		for args := range slices.Chunk(b.waiting, len(b.waiting)/b.rows) {
+			if err := b.run(b.one, args); err != nil {
+				return 0, err
+			}
+		}
+	}
+	changed, b.changed, b.waiting, b.rows = b.changed, 0, b.waiting[:0], 0
+	return changed, nil
+}
+
+func (b *batch) run(s *batchStatement, args []driver.Arg) (err error) {
+	if s.prepared == nil {
+		if s.prepared, err = b.conn.prepared(s.sql); err != nil {
+			return err
+		}
+	}
+	err = run(s.prepared, args, nil)
+	b.changed += b.conn.handle.Changes()
+	return err
+}
