@@ -19,8 +19,8 @@ import (
 
 const (
 	// A page is what is stored in one transaction, and mapped as one unit.
-	pageRows  = 2000
-	pageBytes = 4 << 20
+	pageRows  = 1000
+	pageBytes = 2 << 20
 	// partKeys is the most rows that one unit gets by key.
 	partKeys = 50_000
 	// maxRounds bounds the rounds of loading, in case the source never stops

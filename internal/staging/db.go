@@ -26,6 +26,8 @@ type DB struct {
 	// that follow the greatest so far, on units appearing in order, and on a lease staying as it was checked.
 	writer, readers, beside pool
 	turns                   turnstile
+	// sorters read a large table whole. Each is closed after its turn, since a file's would keep all the memory that it took.
+	sorters pool
 	// holding is locked, and hold has its number, while a [DB.Hold] lasts.
 	holding sync.Mutex
 	hold    atomic.Int64
@@ -46,7 +48,8 @@ func newPool(size int) pool {
 // New opens the stage that a driver holds, and creates it if there is none.
 // The driver is closed with the stage, or if New fails.
 func New(ctx context.Context, d driver.Driver) (*DB, error) {
-	db := &DB{driver: d, traits: d.Traits(), writer: newPool(1), beside: newPool(1), readers: newPool(min(runtime.GOMAXPROCS(0), 8) + 2)}
+	cores := min(runtime.GOMAXPROCS(0), 8)
+	db := &DB{driver: d, traits: d.Traits(), writer: newPool(1), beside: newPool(1), readers: newPool(cores + 2), sorters: newPool(max(cores/2, 2))}
 	err := db.use(ctx, db.writer, func(c driver.Conn) error {
 		format, err := c.Prepare(ctx, stageSQL, Format)
 		if err == nil && format > Format {
@@ -67,7 +70,7 @@ func (db *DB) Close() (err error) {
 		return nil
 	}
 	// A reader may be waiting to write, and the last connection to close folds a file's write-ahead log into it.
-	for _, p := range []pool{db.readers, db.beside, db.writer} {
+	for _, p := range []pool{db.sorters, db.readers, db.beside, db.writer} {
 		for range cap(p) {
 			if c := <-p; c != nil {
 				err = errors.Join(err, c.Close())
@@ -89,6 +92,14 @@ func (db *DB) Space(ctx context.Context) (used, free int64, err error) {
 // read runs do on one consistent view of the stage.
 func (db *DB) read(ctx context.Context, do func(*conn) error) error {
 	return db.transact(ctx, db.readers, driver.Read, do)
+}
+
+// sort is read for work that puts so many rows in order.
+func (db *DB) sort(ctx context.Context, rows int64, do func(*conn) error) error {
+	if rows <= manyRows {
+		return db.read(ctx, do)
+	}
+	return db.transact(ctx, db.sorters, driver.Read, do)
 }
 
 // write runs do as a transaction that survives the death of the process.
@@ -154,7 +165,12 @@ func (db *DB) use(ctx context.Context, from pool, do func(driver.Conn) error) (e
 	if !open {
 		return ErrClosed
 	}
-	defer func() { from <- c }()
+	defer func() {
+		if from == db.sorters && c != nil {
+			c, err = nil, errors.Join(err, c.Close())
+		}
+		from <- c
+	}()
 	if c == nil {
 		c, err = db.driver.Connect(ctx)
 	}

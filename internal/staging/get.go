@@ -83,11 +83,11 @@ type Got struct {
 }
 
 // AddPages stores each page with its [Map] unit, and then calls added. It reads a page while the one before is
-// stored, so that an object which is loaded early never loses its turn to one that can wait.
+// stored, so that an object which is loaded early never loses its turn to one that can wait. It
+// reads none while the one before waits for its turn, which would only take memory.
 func (t *Table) AddPages(ctx context.Context, get Unit, read func(context.Context) iter.Seq2[Got, error], added func(Got)) error {
 	group, ctx := guarded.WithContext(ctx)
 	group.Go(func() error {
-		storing := make(chan struct{}, 1)
 		for page, err := range read(ctx) {
 			if err != nil {
 				return err
@@ -95,16 +95,17 @@ func (t *Table) AddPages(ctx context.Context, get Unit, read func(context.Contex
 			for i := 0; t.origins != nil && i < len(page.Mapped); i++ {
 				page.Mapped[i].Record = sobject.Record{} // which is not stored, and the turn can be long in coming
 			}
-			turn := t.db.turns.join(t.rank)
+			turn, storing := t.db.turns.join(t.rank), make(chan struct{})
 			group.Go(func() error {
-				defer func() { <-storing }()
-				err := t.db.writeInTurn(ctx, turn, func(c *conn) error { return t.addPage(c, get, page) })
+				err := t.db.writeInTurn(ctx, turn, func(c *conn) error { close(storing); return t.addPage(c, get, page) })
 				if err == nil {
 					added(page)
 				}
 				return err
 			})
-			if storing <- (struct{}{}); ctx.Err() != nil {
+			select {
+			case <-storing:
+			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
 		}
