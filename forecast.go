@@ -86,7 +86,7 @@ func (m *Migration) forecast(ctx context.Context, objects []*object) (*Forecast,
 	}
 	for i, o := range objects {
 		group.Go(func() (err error) {
-			if existing[i], err = extract.Org(m.target).Count(groupCtx, m.existingQuery(o)); err == nil {
+			if existing[i], err = m.countExisting(groupCtx, o); err == nil {
 				fileBytes[i], err = m.newFileBytes(groupCtx, o, existing[i])
 			}
 			return err
@@ -130,6 +130,17 @@ func (m *Migration) forecast(ctx context.Context, objects []*object) (*Forecast,
 		f.Budgets = append(f.Budgets, reserved("source API calls", u.sourceCalls, source, org.LimitCalls, from))
 	}
 	return f, nil
+}
+
+// countExisting asks for a large subset's keys, which takes a request for every few hundred, only if the target has any keyed row.
+func (m *Migration) countExisting(ctx context.Context, o *object) (int64, error) {
+	target, query := extract.Org(m.target), m.existingQuery(o)
+	if query.In != nil && len(query.In.Values) > idsPerRequest {
+		if keyed, err := target.Count(ctx, extract.Query{Object: query.Object, Where: query.Where}); err != nil || keyed == 0 {
+			return 0, err
+		}
+	}
+	return target.Count(ctx, query)
 }
 
 // existingQuery selects the target rows that could be the object's.

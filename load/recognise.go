@@ -90,7 +90,7 @@ func (w *Writer) strays(ctx context.Context, since time.Time) ([]*stray, *match.
 		}
 		for _, row := range rows {
 			if _, owned := owners[row.Key]; !owned && w.madeByUs(row, since) {
-				strays = append(strays, &stray{row: row, marks: reader.Columns.Marks(row)})
+				strays = append(strays, &stray{row: row, marks: reader.Columns.Marks(nil, row)})
 			}
 		}
 	}

@@ -179,7 +179,7 @@ func (w *Writer) applied(job *Job, write *Write, row sobject.Record, exists bool
 	}
 	history := w.tracked.Columns.History()
 	history.Load(write.Sets, nil)
-	return len(history.Unlike(row)) == 0
+	return history.WasSent(w.tracked.Columns.Marks(nil, row))
 }
 
 func earlier(a, b time.Time) time.Time {

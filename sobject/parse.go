@@ -109,12 +109,13 @@ func parseDate(s string) (time.Time, error) {
 }
 
 func parseDateTime(s string) (time.Time, error) {
-	t, err := time.Parse(time.RFC3339, s)
+	layout := time.RFC3339
+	if at := len(s) - len("-0700"); at > 0 && (s[at] == '+' || s[at] == '-') {
+		layout = "2006-01-02T15:04:05-0700" // as REST writes it
+	}
+	t, err := time.Parse(layout, s)
 	if err != nil {
-		// REST writes the offset with no colon.
-		if t, err = time.Parse("2006-01-02T15:04:05-0700", s); err != nil {
-			return time.Time{}, errNotDateTime
-		}
+		return time.Time{}, errNotDateTime
 	}
 	return t.UTC(), nil
 }

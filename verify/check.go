@@ -57,12 +57,13 @@ func (r *reading) compare(row Row, now sobject.Record) {
 		r.report.LeftAlone++
 	}
 	r.history.Load(row.Sent, row.Left)
-	if row.Written && r.history.Untouched(now, r.user, r.Writing) && r.history.Adopt(now, row.Created) {
+	r.marks = r.target.Columns.Marks(r.marks[:0], now)
+	if row.Written && r.history.Untouched(now, r.user, r.Writing) && r.history.Adopt(r.marks, row.Created) {
 		row.Sent, row.Left = r.history.Save()
 		r.changed = append(r.changed, row)
 	}
 	var unlike []string
-	for _, column := range r.history.Unlike(now) {
+	for column := range r.history.Unlike(r.marks) {
 		if column >= len(r.Fields) {
 			break // an earlier load sent it
 		}

@@ -84,6 +84,7 @@ type reading struct {
 	ledger  Ledger
 	target  *match.Target
 	history *match.History
+	marks   []match.Mark // of the row being compared
 	user    sobject.ID
 	known   standard.Object
 	// scans says that the whole object is read, and not just the rows that are wanted.

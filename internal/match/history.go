@@ -2,6 +2,7 @@ package match
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -160,53 +161,47 @@ func (h *History) EditedFields(now sobject.Record) (fields []string) {
 	return fields
 }
 
-// Unlike returns the columns in which a target row lacks the value that was
-// sent. The row must have the columns' layout.
-func (h *History) Unlike(now sobject.Record) []int {
-	var columns []int
-	for i, v := range now.Values() {
-		if sent := h.Get(i).Sent; sent != Unmarked && sent != h.Mark(i, v) {
-			columns = append(columns, i)
+// Marks appends the mark of each value of a row that has the columns' layout. A column that no history holds is [Unmarked].
+func (c *Columns) Marks(marks []Mark, row sobject.Record) []Mark {
+	for i, v := range row.Values() {
+		if c.slots[i] < 0 {
+			v = sobject.Value{}
 		}
+		marks = append(marks, MarkOf(c.Fields[i], v))
 	}
-	return columns
+	return marks
 }
 
-// Adopt takes a target row to be how a load left it, and reports whether that is
-// news. It covers the columns that were sent and, with all, any other of which nothing
-// is known yet. The row must have the columns' layout.
-func (h *History) Adopt(now sobject.Record, all bool) (changed bool) {
-	for i, v := range now.Values() {
-		marks := h.Get(i)
-		unsent := marks.Sent == Unmarked
-		if h.columns.slots[i] < 0 || unsent && (!all || marks.Left != Unmarked) {
-			continue
+// Unlike yields the columns in which a target row, given by its marks, lacks the value that was sent.
+func (h *History) Unlike(now []Mark) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, m := range now {
+			if sent := h.Get(i).Sent; sent != Unmarked && sent != m && !yield(i) {
+				return
+			}
 		}
-		if left := h.Mark(i, v); left != marks.Left {
+	}
+}
+
+// WasSent reports whether a row, given by its marks, has every value that was sent.
+func (h *History) WasSent(now []Mark) bool {
+	for range h.Unlike(now) {
+		return false
+	}
+	return true
+}
+
+// Adopt takes a target row, given by its marks, to be how a load left it, and reports whether that is
+// news. It covers the columns that were sent and, with all, any other of which nothing is known yet.
+func (h *History) Adopt(now []Mark, all bool) (changed bool) {
+	for i, left := range now {
+		marks := h.Get(i)
+		if left != marks.Left && (marks.Sent != Unmarked || all && marks.Left == Unmarked) {
 			h.Set(i, Marks{Sent: marks.Sent, Left: left})
 			changed = true
 		}
 	}
 	return changed
-}
-
-// Marks returns the mark of each value of a row that has the columns' layout.
-func (c *Columns) Marks(row sobject.Record) []Mark {
-	marks := make([]Mark, len(c.Fields))
-	for i, v := range row.Values() {
-		marks[i] = MarkOf(c.Fields[i], v)
-	}
-	return marks
-}
-
-// WasSent reports whether a row, given by its marks, has every value that was sent.
-func (h *History) WasSent(marks []Mark) bool {
-	for i, m := range marks {
-		if sent := h.Get(i).Sent; sent != Unmarked && sent != m {
-			return false
-		}
-	}
-	return true
 }
 
 func (h *History) grow(n int) {
