@@ -71,12 +71,15 @@ func (s *Store) query(q *soql.Query, all bool) (*Result, *Error) {
 	if err != nil {
 		return nil, err
 	}
-	how := scan{all: all, limit: -1, byID: len(order) > 0 && order[0].isID() && !order[0].Desc}
-	if (how.byID || order == nil) && page.limit >= 0 {
+	how := scan{all: all, limit: -1, byID: len(order) > 0 && order[0].isID()}
+	backwards := how.byID && order[0].Desc
+	if (how.byID && !backwards || order == nil) && page.limit >= 0 {
 		how.limit = page.offset + page.limit
 	}
 	rows, err := f.rows(q.Where, how)
-	if !how.byID {
+	if backwards {
+		slices.Reverse(rows)
+	} else if !how.byID {
 		order.sort(rows)
 	}
 	result.fill(page.cut(rows))
