@@ -32,6 +32,8 @@ func (w worksheet) Open(find table.Finder) (sheet table.Sheet, err error) {
 			}
 		}
 		switch {
+		case b.texts.failure != nil: // which may have hidden the header of another sheet
+			return &Error{File: w.path, Problem: b.texts.failure.Error()}
 		case found == 1:
 			return nil
 		case found == 0 && failure != nil:

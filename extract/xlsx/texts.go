@@ -19,6 +19,8 @@ type texts struct {
 	// part and unread are nil if the workbook has none.
 	part   io.ReadCloser
 	unread *tags
+	// failure is why no more can be read.
+	failure error
 
 	first      []string
 	firstBytes int
@@ -47,17 +49,29 @@ func (t *texts) open(archive *zip.ReadCloser) (err error) {
 }
 
 // next reads and keeps one more text.
-func (t *texts) next() (string, error) {
+func (t *texts) next() (text string, _ error) {
+	if t.failure == nil {
+		text, t.failure = t.read()
+	}
+	if t.failure == nil {
+		t.failure = t.add(text)
+	}
+	return text, t.failure
+}
+
+func (t *texts) read() (string, error) {
 	for t.unread != nil {
 		switch at, err := t.unread.next(); {
 		case errors.Is(err, io.EOF):
 			return "", errDamaged
 		case err != nil:
 			return "", err
-		case at.end && at.is("si"):
+		case !at.is("si"):
+		case at.end:
 			t.unread.part.size = 0
-			text := t.unread.take()
-			return text, t.add(text)
+			return t.unread.take(), nil
+		case len(t.unread.open) != 2: // the last did not end, which would shift all that follow
+			return "", errDamaged
 		}
 	}
 	return "", errDamaged
@@ -125,7 +139,7 @@ func (t *texts) get(number string) (string, error) {
 
 func (t *texts) close() (err error) {
 	if t.part != nil {
-		err = t.part.Close()
+		_ = t.part.Close() // it can only repeat what reading met
 	}
 	for _, s := range []*spill{t.data, t.bounds} {
 		if s != nil {
@@ -135,7 +149,7 @@ func (t *texts) close() (err error) {
 	return err
 }
 
-// spill is a temporary file that is written once and then read.
+// spill is a temporary file that only grows.
 type spill struct {
 	*bufio.Writer
 	file *os.File

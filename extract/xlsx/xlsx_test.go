@@ -48,24 +48,30 @@ func save(t testing.TB, book *excelize.File) string {
 }
 
 // withRows returns a workbook whose sheet has a header for the field, and then the XML.
-func withRows(t testing.TB, field, rows string) string {
+func withRows(t testing.TB, field, rows string) string { return withTexts(t, field, rows, "") }
+
+// withTexts is withRows with the XML of shared texts.
+func withTexts(t testing.TB, field, rows, texts string) string {
 	book := excelize.NewFile()
 	_, err := book.NewStyle(&excelize.Style{NumFmt: 22})
-	require.NoError(t, err)
+	require.NoError(t, errors.Join(err, book.SetCellStr("Sheet1", "A1", "Id")))
 	empty, err := zip.OpenReader(save(t, book))
 	require.NoError(t, err)
 	defer empty.Close()
 	file, err := os.Create(filepath.Join(t.TempDir(), "pets.xlsx"))
 	require.NoError(t, err)
-	out := zip.NewWriter(file)
+	out, parts := zip.NewWriter(file), map[string]string{
+		"xl/worksheets/sheet1.xml": `<worksheet><sheetData><row><c t="str"><v>Id</v></c><c t="str"><v>` + field + `</v></c></row>` + rows + `</sheetData></worksheet>`,
+		"xl/sharedStrings.xml":     `<sst>` + texts + `</sst>`,
+	}
 	for _, part := range empty.File {
-		if !strings.HasSuffix(part.Name, "sheet1.xml") {
+		if parts[part.Name] == "" {
 			require.NoError(t, out.Copy(part))
 			continue
 		}
 		w, err := out.Create(part.Name)
 		require.NoError(t, err)
-		_, err = io.WriteString(w, `<worksheet><sheetData><row><c t="str"><v>Id</v></c><c t="str"><v>`+field+`</v></c></row>`+rows+`</sheetData></worksheet>`)
+		_, err = io.WriteString(w, parts[part.Name])
 		require.NoError(t, err)
 	}
 	require.NoError(t, errors.Join(out.Close(), file.Close()))
@@ -169,6 +175,12 @@ func TestEverySpellingOfXMLGivesTheSameText(t *testing.T) {
 	}
 }
 
+func TestASharedTextThatDoesNotEndIsRefused(t *testing.T) {
+	rows, err := read(t, xlsx.Object{File: withTexts(t, "Text", `<row><c><v>1</v></c><c t="s"><v>0</v></c></row>`, `<si><t>a</t><si><t>b</t></si><si><t>c</t></si>`)})
+	assert.ErrorContains(t, err, "damaged")
+	assert.Empty(t, rows)
+}
+
 func TestSharedTextsThatFailTheirChecksumAreRefused(t *testing.T) {
 	book := excelize.NewFile()
 	require.NoError(t, book.SetSheetCol("Sheet1", "A1", &[]string{"Id", "Rex"}))
@@ -219,6 +231,16 @@ func TestSharedTextsBeyondMemoryAreReadAndLeaveNoFile(t *testing.T) {
 	left, err := os.ReadDir(temp)
 	require.NoError(t, err)
 	assert.Empty(t, left)
+
+	// With nowhere to put them, the headers of later sheets cannot be read, and one of those might be the object's.
+	for _, sheet := range []string{"Second", "Third"} {
+		_, err := book.NewSheet(sheet)
+		require.NoError(t, errors.Join(err, book.SetCellStr(sheet, "A1", sheet)))
+	}
+	path = save(t, book)
+	t.Setenv("TMPDIR", filepath.Join(temp, "missing"))
+	_, err = read(t, xlsx.Object{File: path})
+	assert.ErrorContains(t, err, "missing")
 }
 
 func TestDoubtfulSheetsAreRefusedByName(t *testing.T) {
@@ -275,10 +297,11 @@ func TestFindsTheObjectsSheet(t *testing.T) {
 
 // FuzzSheet checks that a sheet is read whole, or refused with a reason before any row.
 func FuzzSheet(f *testing.F) {
-	f.Add(`<row r="3"><c r="A3"><v>1.5e3</v></c><c r="B3" s="1"><v>43924.5</v></c></row>`)
-	f.Add(`<row><c t="inlineStr"><is><t>a</t></is></c><c t="b"><f>A1</f><v>1</v></c></row><row/>`)
-	f.Fuzz(func(t *testing.T, xml string) {
-		rows, err := read(t, xlsx.Object{File: withRows(t, "Text", xml)})
+	f.Add(`<row r="3"><c r="A3"><v>1.5e3</v></c><c r="B3" s="1"><v>43924.5</v></c></row>`, "")
+	f.Add(`<row><c t="inlineStr"><is><t>a</t></is></c><c t="b"><f>A1</f><v>1</v></c></row><row/>`, "")
+	f.Add(`<row><c t="s"><v>1</v></c><c t="s"><v>0</v></c></row>`, `<si><t>a&amp;</t></si><!-- b --><si><r><t><![CDATA[c]]></t></r></si>`)
+	f.Fuzz(func(t *testing.T, sheet, texts string) {
+		rows, err := read(t, xlsx.Object{File: withTexts(t, "Text", sheet, texts)})
 		if _, explained := errors.AsType[*xlsx.Error](err); explained {
 			require.Empty(t, rows)
 		} else {
