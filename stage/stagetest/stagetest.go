@@ -49,6 +49,7 @@ func Run(t *testing.T, newPlace func(*testing.T) Place) {
 		{"long and odd names stay apart", longNames},
 		{"an object can be wider than a table", wideObject},
 		{"too wide an object is refused", tooWide},
+		{"many rows are cut into batches by their parents", manyRows},
 		{"pages from many processes get their own rows", manyWriters},
 		{"a failed or cancelled write leaves nothing", rollback},
 		{"a second holder is refused", secondHolder},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -53,8 +54,12 @@ func (p part) add(ctx context.Context, u staging.Unit, records ...sobject.Record
 	for i, r := range records {
 		mapped[i] = staging.Mapped{Result: load.Result{Key: r.Key}, Record: r, Placement: load.Placement{Size: 1}}
 	}
+	return p.addPage(ctx, u, staging.Got{Records: records, Mapped: mapped})
+}
+
+func (p part) addPage(ctx context.Context, u staging.Unit, page staging.Got) error {
 	read := func(context.Context) iter.Seq2[staging.Got, error] {
-		return func(yield func(staging.Got, error) bool) { yield(staging.Got{Records: records, Mapped: mapped}, nil) }
+		return func(yield func(staging.Got, error) bool) { yield(page, nil) }
 	}
 	return p.table.AddPages(ctx, u, read, func(staging.Got) {})
 }
@@ -197,6 +202,35 @@ func wideObject(w *world) {
 func tooWide(w *world) {
 	err := w.part("Wide").table.StartGet(w.Context(), 1, "get", manyFields(2001), time.Time{}, time.Time{})
 	require.ErrorContains(w, err, "2001 fields, and this stage takes up to")
+}
+
+// manyRows has enough for a stage to drop its indexes, and to sort on a connection of its own.
+func manyRows(w *world) {
+	const rows, parents = 12_000, 3
+	p := w.part("Many")
+	u, layout := p.start("Name")
+	var page staging.Got
+	for n := range rows {
+		r := record(layout, strconv.Itoa(n), distinct)
+		place := load.Placement{Size: 1, Lock: strconv.Itoa(n % parents)}
+		page.Records, page.Mapped = append(page.Records, r), append(page.Mapped, staging.Mapped{Result: load.Result{Key: r.Key}, Record: r, Placement: place})
+	}
+	require.NoError(w, p.addPage(w.Context(), u, page))
+	pending, err := p.table.Reopen(w.Context(), true)
+	require.NoError(w, err)
+	_, err = p.table.Cut(w.Context(), u, staging.CutOptions{Pending: pending, Rows: func(int64) int { return rows/parents + 10 }})
+	require.NoError(w, err)
+	units, err := p.journal.Units(w.Context(), 0)
+	require.NoError(w, err)
+	require.Len(w, units, parents)
+	for parent, u := range units {
+		batch, err := p.table.Batch(w.Context(), u, layout)
+		require.NoError(w, err)
+		require.Len(w, batch, rows/parents)
+		for i, row := range batch {
+			require.Equal(w, page.Records[i*parents+parent].Values(), row.Record.Values())
+		}
+	}
 }
 
 func manyWriters(w *world) {

@@ -68,8 +68,11 @@ func (b *batch) Flush() (changed int64, err error) {
 			}
 		}
 	}
+	if b.group != nil && b.group.prepared != nil {
+		err = b.group.prepared.ClearBindings() // or the kept statement would keep a copy of its rows
+	}
 	changed, b.changed, b.waiting, b.rows = b.changed, 0, b.waiting[:0], 0
-	return changed, nil
+	return changed, err
 }
 
 func (b *batch) run(s *batchStatement, args []driver.Arg) (err error) {
