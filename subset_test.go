@@ -1,6 +1,11 @@
 package sfmove_test
 
 import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,8 +13,10 @@ import (
 
 	"github.com/sfmove/sfmove"
 	"github.com/sfmove/sfmove/extract"
+	"github.com/sfmove/sfmove/extract/csvfile"
 	"github.com/sfmove/sfmove/internal/fixture"
 	"github.com/sfmove/sfmove/org/orgtest"
+	"github.com/sfmove/sfmove/sobject"
 )
 
 func TestASubsetArrivesWithEveryReferenceWhole(t *testing.T) {
@@ -44,6 +51,45 @@ func TestThePlanSaysWhetherASubsetFitsTheSandbox(t *testing.T) {
 	w.run()
 	_, err = w.with(sfmove.Object{Name: "Account", Scope: extract.Keys(w.uncopied("Account")[:600]...)}).migration().Plan(t.Context())
 	require.ErrorContains(t, err, "data storage")
+}
+
+func TestPlanningASubsetForAnEmptyTargetAsksForNoKeys(t *testing.T) {
+	calls := func(sample int) int {
+		w := newWorld(t).accounts(3000)
+		_, err := w.with(sfmove.Object{Name: "Account", Scope: extract.Sample(sample)}).migration().Plan(t.Context())
+		require.NoError(t, err)
+		return w.to.Stats().Calls()
+	}
+	assert.Equal(t, calls(400), calls(3000))
+}
+
+// scanned counts the passes over a source that has no index.
+type scanned struct {
+	extract.Source
+	passes atomic.Int64
+}
+
+func (s *scanned) Read(ctx context.Context, q extract.Query, c extract.Chunk) iter.Seq2[sobject.Record, error] {
+	s.passes.Add(1)
+	return s.Source.Read(ctx, q, c)
+}
+
+func TestASubsetOfAFileTakesNoMorePassesForMoreRows(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("Id,Name\n")
+	for n := range 50_001 {
+		fmt.Fprintf(&text, "%d,Oak\n", n)
+	}
+	passes := func(sample int) int64 {
+		w := newWorld(t).readingFiles(map[string]string{"Account": text.String()}, "Id", csvfile.Options{})
+		source := &scanned{Source: w.source}
+		w.source = source
+		result, err := w.with(sfmove.Object{Name: "Account", Scope: extract.Sample(sample)}).migration().Get(t.Context())
+		require.NoError(t, err)
+		require.EqualValues(t, sample, result.Total().Extracted)
+		return source.passes.Load()
+	}
+	assert.Equal(t, passes(1), passes(50_001))
 }
 
 // uncopied returns the IDs of the source's rows that the target lacks.

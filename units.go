@@ -21,7 +21,7 @@ const (
 	// A page is what is stored in one transaction, and mapped as one unit.
 	pageRows  = 1000
 	pageBytes = 2 << 20
-	// partKeys is the most rows that one unit gets by key.
+	// partKeys is the most rows that one unit gets by key from an org or a database.
 	partKeys = 50_000
 	// maxRounds bounds the rounds of loading, in case the source never stops
 	// gaining parents.
@@ -54,8 +54,12 @@ func (s *session) split(ctx context.Context, o *object, u staging.Unit) error {
 }
 
 func (s *session) parts(ctx context.Context, o *object) (parts []part, err error) {
-	if o.query.In != nil {
-		for keys := range slices.Chunk(o.query.In.Values, partKeys) {
+	if in := o.query.In; in != nil {
+		size := partKeys
+		if _, live := s.source.(extract.Clock); !live {
+			size = max(size, len(in.Values)) // a file has no index, so each part would read all of it
+		}
+		for keys := range slices.Chunk(in.Values, size) {
 			parts = append(parts, part{Keys: keys})
 		}
 		return parts, nil

@@ -60,6 +60,9 @@ var paths = []path{
 	}, leaves: func(s sheet, n int) bool {
 		return s.object == depot && n%10 == 0 || s.object == parcel && strings.HasSuffix(s.columns[0].value(n), "0")
 	}},
+	{name: "csv-children", rows: million, shape: freight, from: fromCSV, steps: []step{run}, adjust: func(c *sfmove.Config) {
+		c.Objects[1].Scope = extract.ChildrenOf(depot)
+	}},
 	{name: "keyless", rows: million, shape: freight, from: fromOrg, steps: []step{run, rerun}, adjust: func(c *sfmove.Config) { c.ExternalID = "" }},
 	{name: "natural-key", rows: million, shape: freight, from: fromOrg, steps: []step{run, newStage}, adjust: func(c *sfmove.Config) {
 		c.ExternalID, c.Objects[0].MatchBy, c.Objects[1].MatchBy = "", []string{"Name"}, []string{depot, "Name"}
