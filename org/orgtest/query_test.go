@@ -47,6 +47,7 @@ var selections = map[string]string{
 	"WHERE Id IN (SELECT Animal__c FROM Pet__c)":               "c",
 	"WHERE Id NOT IN (SELECT Animal__c FROM Pet__c)":           "abd",
 	"ORDER BY Name DESC":                                       "dcba",
+	"ORDER BY Id DESC LIMIT 2 OFFSET 1":                        "cb",
 	"ORDER BY Weight__c":                                       "dacb",
 	"ORDER BY Weight__c DESC NULLS LAST":                       "bcad",
 	"ORDER BY Tame__c, Key__c DESC LIMIT 2 OFFSET 1":           "bc",
