@@ -11,7 +11,7 @@ func (t *Table) assignWaves(c *conn, most int) error {
 	}
 	// A parent that has a target ID, or that will not be sent, holds nothing up.
 	waits, err := t.sql(c, `INSERT INTO waits SELECT e.row, p.row
-		FROM {tree} e CROSS JOIN {row} p ON p.key = e.parent LEFT JOIN {ids} i ON i.key = p.key
+		FROM {tree} e LEFT JOIN {ids} i ON i.key = e.parent CROSS JOIN {row} p ON p.key = e.parent
 		WHERE p.outcome IS NULL AND (i.target_id IS NULL OR i.gone = 1) AND `+isPending+" ON CONFLICT DO NOTHING").int(t.epoch).change()
 	if err != nil {
 		return err
