@@ -37,7 +37,8 @@ type conn struct {
 	wire   *pgconn.PgConn
 	types  *pgtype.Map
 	// translated holds the statements that have been used, by their own text.
-	translated map[string]string
+	translated              map[string]string
+	spareRows, spareColumns spares
 }
 
 // start runs SQL that can be repeated, on a new connection if the last turns out to be dead.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,7 +22,11 @@ var (
 	listOIDs = [...]uint32{driver.Int: pgtype.Int8ArrayOID, driver.Text: pgtype.TextArrayOID, driver.Blob: pgtype.ByteaArrayOID}
 )
 
-const lengthBytes = 4
+const (
+	lengthBytes = 4
+	// listBytes is room for an item of a list, which is mostly a number or an ID.
+	listBytes = 24
+)
 
 // parameters returns arguments in the server's binary form, with their types.
 func parameters(args []driver.Arg) (values [][]byte, types []uint32) {
@@ -48,12 +53,12 @@ func appendValue(buf []byte, arg *driver.Arg) []byte {
 	case driver.Blob:
 		buf = append(buf, arg.Blob...)
 	case driver.Ints:
-		buf = appendListHeader(buf, driver.Int, len(arg.Ints))
+		buf = appendListHeader(slices.Grow(buf, listBytes*len(arg.Ints)), driver.Int, len(arg.Ints))
 		for _, n := range arg.Ints {
 			buf = appendValue(buf, &driver.Arg{Type: driver.Int, Int: n})
 		}
 	case driver.Texts:
-		buf = appendListHeader(buf, driver.Text, len(arg.Texts))
+		buf = appendListHeader(slices.Grow(buf, listBytes*len(arg.Texts)), driver.Text, len(arg.Texts))
 		for _, s := range arg.Texts {
 			buf = appendValue(buf, &driver.Arg{Type: driver.Text, Text: s})
 		}
