@@ -18,9 +18,6 @@ import (
 )
 
 const (
-	// A page is what is stored in one transaction, and mapped as one unit.
-	pageRows  = 1000
-	pageBytes = 2 << 20
 	// partKeys is the most rows that one unit gets by key from an org or a database.
 	partKeys = 50_000
 	// maxRounds bounds the rounds of loading, in case the source never stops
@@ -102,6 +99,7 @@ func (s *session) get(ctx context.Context, o *object, u staging.Unit, added func
 // pages maps each page while it is at hand, unless the mapping could be slow or must wait.
 func (s *session) pages(o *object, rows iter.Seq2[sobject.Record, error]) iter.Seq2[staging.Got, error] {
 	return func(yield func(staging.Got, error) bool) {
+		pageRows, pageBytes := s.db.PageSize()
 		for records, err := range page.Records(rows, pageRows, pageBytes) {
 			got := staging.Got{Records: records}
 			if err != nil {

@@ -108,11 +108,12 @@ func (s *session) readBack(ctx context.Context, o *object, tally staging.Tally, 
 	if err != nil {
 		return err
 	}
+	const step = 2000 // rows between reports of progress
 	var seen int64
 	s.meter.expect(o.name, Verifying, object.Rows)
 	object.Observe = func(row verify.Row, now sobject.Record, unlike, unsent []string) {
-		if seen++; seen%pageRows == 0 {
-			s.meter.advance(o.name, Verifying, pageRows)
+		if seen++; seen%step == 0 {
+			s.meter.advance(o.name, Verifying, step)
 		}
 		spots.observe(row.Key, now, unlike)
 		now.Key = row.Key
@@ -121,7 +122,7 @@ func (s *session) readBack(ctx context.Context, o *object, tally staging.Tally, 
 	if v.Report, err = verify.ReadBack(ctx, s.target, object, o.table); err != nil {
 		return err
 	}
-	s.meter.advance(o.name, Verifying, seen%pageRows+v.Missing)
+	s.meter.advance(o.name, Verifying, seen%step+v.Missing)
 	v.Totals, v.Rules, v.Spots = balance.Totals(), balance.Rules(), spots.results()
 	return nil
 }

@@ -82,6 +82,12 @@ type Got struct {
 	Mapped []Mapped
 }
 
+// PageSize returns the most rows and bytes of a page, which is stored in one transaction and mapped as one unit.
+func (db *DB) PageSize() (rows, bytes int) {
+	const rowBytes = 2 << 10
+	return db.traits.PageRows, db.traits.PageRows * rowBytes
+}
+
 // AddPages stores each page with its [Map] unit, and then calls added. It reads a page while the one before is
 // stored, so that an object which is loaded early never loses its turn to one that can wait. It
 // reads none while the one before waits for its turn, which would only take memory.
@@ -115,7 +121,9 @@ func (t *Table) AddPages(ctx context.Context, get Unit, read func(context.Contex
 }
 
 func (t *Table) addPage(c *conn, get Unit, page Got) error {
-	last, err := t.sql(c, "SELECT max(last) FROM units WHERE object = {object} AND kind = 'map'").number()
+	first, err := t.sql(c, `INSERT INTO units (object, kind, parent, first, last, done)
+		SELECT {object}, 'map', ?, coalesce(max(last), 0) + 1, coalesce(max(last), 0) + ?, ? FROM units WHERE object = {object} AND kind = 'map'
+		RETURNING first`).int(get.ID).int(int64(len(page.Records))).bool(page.Mapped != nil).number()
 	if err != nil {
 		return err
 	}
@@ -124,15 +132,11 @@ func (t *Table) addPage(c *conn, get Unit, page Got) error {
 		if r.Layout().Len() != t.src.Len() {
 			return fmt.Errorf("the source gave %s of %s, and was asked for %d", plural.Of(r.Layout().Len(), "field"), t.name, t.src.Len())
 		}
-		if err := insert(last+1+int64(i), r); err != nil {
+		if err := insert(first+int64(i), r); err != nil {
 			return err
 		}
 	}
-	if err := t.saveMapped(c, last+1, page.Mapped); err != nil {
-		return err
-	}
-	return t.sql(c, "INSERT INTO units (object, kind, parent, first, last, done) VALUES ({object}, 'map', ?, ?, ?, ?)").
-		int(get.ID).int(last + 1).int(last + int64(len(page.Records))).bool(page.Mapped != nil).exec()
+	return t.saveMapped(c, first, page.Mapped)
 }
 
 // Pages counts the rows that have been got, and those of them that are still to be mapped.

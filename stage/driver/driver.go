@@ -53,6 +53,8 @@ type Traits struct {
 	Name string
 	// TableFields is the most text columns that a table can fill, and MaxFields the most that a view can have.
 	TableFields, MaxFields int
+	// PageRows is how many extracted rows to store in one transaction. More take more memory, and fewer round trips.
+	PageRows int
 	// RowLocks says that the database runs [Beside] transactions, and that dropping an index would wait for its readers.
 	RowLocks bool
 }

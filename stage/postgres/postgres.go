@@ -97,7 +97,9 @@ func (s *server) inSchemas() string {
 
 func (s *server) Traits() driver.Traits {
 	address := net.JoinHostPort(s.config.Host, strconv.Itoa(int(s.config.Port)))
-	return driver.Traits{Name: s.schema + " at " + address + "/" + s.config.Database, TableFields: tableFields, MaxFields: maxFields, RowLocks: true}
+	return driver.Traits{
+		Name: s.schema + " at " + address + "/" + s.config.Database, TableFields: tableFields, MaxFields: maxFields, PageRows: 2000, RowLocks: true,
+	}
 }
 
 func (s *server) Connect(context.Context) (driver.Conn, error) { return &conn{server: s}, nil }

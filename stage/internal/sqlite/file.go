@@ -68,7 +68,7 @@ func Open(path, key string, maxBytes int64) (*File, error) {
 
 // Traits implements [driver.Driver].
 func (f *File) Traits() driver.Traits {
-	return driver.Traits{Name: f.path, TableFields: maxFields, MaxFields: maxFields}
+	return driver.Traits{Name: f.path, TableFields: maxFields, MaxFields: maxFields, PageRows: 1000}
 }
 
 // Connect implements [driver.Driver].
