@@ -28,7 +28,7 @@ const (
 )
 
 // tags walks the XML of a sheet or of the shared texts, and gathers the text of values. It does
-// without encoding/xml, which alone takes as long as all the rest of a migration.
+// without encoding/xml, which alone would take about as long as all the rest of a migration.
 type tags struct {
 	part   meter
 	events *gosax.Reader

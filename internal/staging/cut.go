@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"strconv"
 
 	"github.com/sfmove/sfmove/stage/driver"
 
@@ -135,18 +134,12 @@ type pendingRow struct {
 	lock, key string
 }
 
-// waveZero gives every wave as many digits, so that it can lead a text. One text sorts in half the time of two columns.
-const waveZero = "1000000000"
-
 func (t *Table) sortPending(c *conn) iter.Seq2[pendingRow, error] {
 	return func(yield func(pendingRow, error) bool) {
-		err := t.sql(c, driver.Scan+`SELECT (coalesce(w.wave, 0) + `+waveZero+`) || coalesce(r.lock, ''),
-				r.row, r.size, i.slot, CASE WHEN i.slot IS NULL THEN r.key END
+		err := t.sql(c, driver.Scan+`SELECT coalesce(w.wave, 0), r.lock, r.row, r.size, i.slot, CASE WHEN i.slot IS NULL THEN r.key END
 			FROM {row} r LEFT JOIN {ids} i USING (key) LEFT JOIN waves w USING (row)
-			WHERE r.outcome IS NULL AND `+isPending+` ORDER BY 1, 2`).int(t.epoch).each(func(r *row) error {
-			place := r.text()
-			p := pendingRow{lock: place[len(waveZero):], member: member{row: r.int(), size: int(r.int()), slot: r.int()}, key: r.text()}
-			p.wave, _ = strconv.Atoi(place[1:len(waveZero)]) // the query wrote it
+			WHERE r.outcome IS NULL AND `+isPending+` ORDER BY 1, 2 NULLS FIRST, 3`).int(t.epoch).each(func(r *row) error {
+			p := pendingRow{wave: int(r.int()), lock: r.text(), member: member{row: r.int(), size: int(r.int()), slot: r.int()}, key: r.text()}
 			if !yield(p, nil) {
 				return errStopped
 			}

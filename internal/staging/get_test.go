@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// Six Gets that waited behind the Puts once held two pages each, which was a third of a large run's memory.
+// Six Gets that waited behind the Puts once held two pages each, which was a third of a large run's heap.
 func TestAGetThatWaitsForItsTurnHoldsOnePage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		table := newTable(&DB{turns: turnstile{busy: true}}, 1, "Account", "Account")

@@ -102,7 +102,9 @@ func (c *copier) send() (int64, error) {
 	const header = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00\x00\x00\x00\x00"
 	data := io.MultiReader(strings.NewReader(header), bytes.NewReader(c.rows))
 	tag, err := c.wire.CopyFrom(c.ctx, data, "COPY "+c.into+" FROM STDIN (FORMAT binary)")
-	c.spareRows.give(c.rows)
+	if err == nil { // or pgx may still be reading them
+		c.spareRows.give(c.rows)
+	}
 	c.rows = nil
 	return tag.RowsAffected(), explain(c.ctx, err)
 }
