@@ -81,7 +81,7 @@ func (s *session) advanceWatermarks(ctx context.Context, result *Result) error {
 // recount counts the source afresh, and the rows that have changed since the Get began.
 func (s *session) recount(ctx context.Context, o *object, v *Verification) (err error) {
 	v.GotAt = o.table.GotAt
-	if v.SourceRows, err = s.countSource(ctx, o.query); err != nil || v.GotAt.IsZero() {
+	if v.SourceRows, err = o.count(ctx, o.query); err != nil || v.GotAt.IsZero() {
 		return err
 	}
 	if _, fromOrg := sourceOrg(s.source); fromOrg && !o.source.Has("SystemModstamp") {
@@ -90,7 +90,7 @@ func (s *session) recount(ctx context.Context, o *object, v *Verification) (err 
 	// The clock may have been a second behind, and stamps are whole seconds.
 	changed := o.query
 	changed.Since = v.GotAt.Truncate(time.Second).Add(2 * time.Second)
-	v.Changed, err = s.countSource(ctx, changed)
+	v.Changed, err = o.count(ctx, changed)
 	return err
 }
 

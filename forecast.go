@@ -85,9 +85,10 @@ func (m *Migration) forecast(ctx context.Context, objects []*object) (*Forecast,
 		group.Go(func() (err error) { source, err = from.VisibleLimits(groupCtx); return err })
 	}
 	for i, o := range objects {
-		group.Go(func() (err error) {
-			if existing[i], err = m.countExisting(groupCtx, o); err == nil {
-				fileBytes[i], err = m.newFileBytes(groupCtx, o, existing[i])
+		group.Go(func() error {
+			there, err := m.existing(groupCtx, o)
+			if existing[i] = there.count; err == nil {
+				fileBytes[i], err = o.newFileBytes(groupCtx, there)
 			}
 			return err
 		})
@@ -132,31 +133,38 @@ func (m *Migration) forecast(ctx context.Context, objects []*object) (*Forecast,
 	return f, nil
 }
 
-// countExisting asks for a large subset's keys, which takes a request for every few hundred, only if the target has any keyed row.
-func (m *Migration) countExisting(ctx context.Context, o *object) (int64, error) {
-	target, query := extract.Org(m.target), m.existingQuery(o)
-	if query.In != nil && len(query.In.Values) > idsPerRequest {
-		if keyed, err := target.Count(ctx, extract.Query{Object: query.Object, Where: query.Where}); err != nil || keyed == 0 {
-			return 0, err
-		}
-	}
-	return target.Count(ctx, query)
+// existingRows is the target rows that could be an object's.
+type existingRows struct {
+	from  extract.Source
+	query extract.Query
+	count int64
 }
 
-// existingQuery selects the target rows that could be the object's.
-func (m *Migration) existingQuery(o *object) extract.Query {
-	query := extract.Query{Object: o.name}
+func (m *Migration) existing(ctx context.Context, o *object) (rows existingRows, err error) {
+	rows = existingRows{from: extract.Org(m.target), query: extract.Query{Object: o.name}}
 	if key := o.keyInTarget(); len(key) == 1 && len(o.load.MatchBy) == 0 && m.config.SharedIDs != MatchShared {
-		query.Where = key[0] + " != null"
+		rows.query.Where = key[0] + " != null"
 		// The rows of a subset can be asked for by key, unless they bring their own.
-		if in := o.query.In; in != nil && o.mapper.Origin(key[0]) == "" {
-			query.In = &extract.In{Field: key[0]}
-			for _, v := range in.Values {
-				query.In.Values = append(query.In.Values, m.config.KeyPrefix+v)
+		if o.chosen != nil && o.mapper.Origin(key[0]) == "" {
+			// That takes a request for every few hundred, which one count can save.
+			if o.chosen.Len() > idsPerRequest {
+				if keyed, err := rows.from.Count(ctx, rows.query); err != nil || keyed == 0 {
+					return rows, err
+				}
 			}
+			rows.from = extract.Among(rows.from, key[0], prefixed(m.config.KeyPrefix, o.chosen))
 		}
 	}
-	return query
+	rows.count, err = rows.from.Count(ctx, rows.query)
+	return rows, err
+}
+
+func prefixed(prefix string, keys *extract.KeySet) *extract.KeySet {
+	values := &extract.KeySet{}
+	for key := range keys.All() {
+		values.Add(prefix + key)
+	}
+	return values
 }
 
 func (u *usage) add(o *object, existing int64, loader *load.Loader) {

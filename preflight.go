@@ -50,11 +50,8 @@ func (m *Migration) checkShared(ctx context.Context, o *object) error {
 	if _, fromOrg := sourceOrg(m.source); !ok || !fromOrg || m.config.SharedIDs != RefuseShared || len(o.load.MatchBy) > 0 || !o.load.Operation.Inserts() || o.query.Rows == 0 {
 		return nil
 	}
-	var ids []string
-	var err error
-	if in := o.query.In; in != nil {
-		ids = slices.Sorted(slices.Values(in.Values))
-	} else if ids, err = sampler.Sample(ctx, o.query, idsPerRequest); err != nil {
+	ids, err := o.lowestIDs(ctx, sampler)
+	if err != nil {
 		return err
 	}
 	// A row that the org makes, or that has an external ID, will be found anyway.
@@ -62,11 +59,10 @@ func (m *Migration) checkShared(ctx context.Context, o *object) error {
 	if key := o.keyInTarget(); len(key) > 0 {
 		where = allOf(where, key[0]+" = null")
 	}
-	lowest := &extract.In{Field: "Id", Values: ids[:min(len(ids), idsPerRequest)]}
-	n, err := extract.Org(m.target).Count(ctx, extract.Query{Object: o.name, Where: where, In: lowest})
+	n, err := extract.Org(m.target).Count(ctx, extract.Query{Object: o.name, Where: where, In: &extract.In{Field: "Id", Values: ids}})
 	shared := n > 0
-	if err == nil && !shared && len(ids) >= idsPerRequest {
-		shared, err = m.sharesHigherIDs(ctx, o, where, ids)
+	if err == nil && !shared && len(ids) == idsPerRequest {
+		shared, err = m.sharesHigherIDs(ctx, o, where, ids[len(ids)-1])
 	}
 	if err == nil && shared {
 		err = fmt.Errorf("%s: %w", o.name, ErrSharedIDs)
@@ -74,20 +70,40 @@ func (m *Migration) checkShared(ctx context.Context, o *object) error {
 	return err
 }
 
-// sharesHigherIDs finds a partial sandbox, by looking in the source for each target row whose ID is
-// within the range of the source's. An unrelated org has few there. The sorted ids are a subset's, or else the lowest.
-func (m *Migration) sharesHigherIDs(ctx context.Context, o *object, where string, ids []string) (bool, error) {
-	from, _ := sourceOrg(m.source)
-	highest := ids[len(ids)-1]
-	if o.query.In == nil {
-		for row, err := range from.QueryAll(ctx, "SELECT Id FROM "+o.source.Name+" ORDER BY Id DESC LIMIT 1") {
-			if err != nil {
-				return false, err
-			}
-			highest = row.Get("Id").Text()
+func (o *object) lowestIDs(ctx context.Context, source extract.Sampler) (ids []string, _ error) {
+	if o.chosen == nil {
+		return source.Sample(ctx, o.query, idsPerRequest)
+	}
+	for id := range o.chosen.All() {
+		if ids = append(ids, id); len(ids) == idsPerRequest {
+			break
 		}
 	}
-	within := allOf(where, "Id > "+org.Quote(ids[idsPerRequest-1])+" AND Id <= "+org.Quote(highest))
+	return ids, nil
+}
+
+func (o *object) highestID(ctx context.Context, source *org.Conn) (highest string, _ error) {
+	if o.chosen != nil {
+		for id := range o.chosen.All() {
+			highest = id
+		}
+		return highest, nil
+	}
+	for row, err := range source.QueryAll(ctx, "SELECT Id FROM "+o.source.Name+" ORDER BY Id DESC LIMIT 1") {
+		return row.Get("Id").Text(), err
+	}
+	return "", nil
+}
+
+// sharesHigherIDs finds a partial sandbox, by looking in the source for each target row whose ID is
+// within the range of the source's that are above one. An unrelated org has few there.
+func (m *Migration) sharesHigherIDs(ctx context.Context, o *object, where, above string) (bool, error) {
+	from, _ := sourceOrg(m.source)
+	highest, err := o.highestID(ctx, from)
+	if err != nil || highest == "" {
+		return false, err
+	}
+	within := allOf(where, "Id > "+org.Quote(above)+" AND Id <= "+org.Quote(highest))
 	rows := extract.Rows(ctx, extract.Org(m.target), extract.Query{Object: o.name, Fields: []string{"Id"}, Where: within})
 	for rows, err := range page.Records(rows, idsPerRequest, load.MaxJobBytes) {
 		if err != nil {
@@ -96,11 +112,11 @@ func (m *Migration) sharesHigherIDs(ctx context.Context, o *object, where string
 		query := o.query
 		query.In = &extract.In{Field: "Id"}
 		for _, row := range rows {
-			if _, chosen := slices.BinarySearch(ids, row.Key); chosen || o.query.In == nil {
+			if o.chosen == nil || o.chosen.Has(row.Key) {
 				query.In.Values = append(query.In.Values, row.Key)
 			}
 		}
-		if n, err := m.countSource(ctx, query); err != nil || n > 0 {
+		if n, err := o.count(ctx, query); err != nil || n > 0 {
 			return n > 0, err
 		}
 	}

@@ -31,16 +31,22 @@ func (m *Migration) chooseSubset(ctx context.Context, objects []*object) error {
 		}
 	}
 	keys, err := extract.Subset(ctx, m.source, parts)
+	if err != nil {
+		return err
+	}
 	for _, o := range objects {
 		if o.scope.Partial() {
-			chosen := keys[o.name]
-			o.query.In, o.query.Rows = &extract.In{Field: "Id", Values: chosen}, int64(len(chosen))
+			o.choose(keys[o.name])
 		}
 	}
-	if err == nil && len(links) > 0 {
-		err = m.chooseLinks(ctx, links[0])
+	if len(links) > 0 {
+		return links[0].chooseLinks(ctx)
 	}
-	return err
+	return nil
+}
+
+func (o *object) choose(keys *extract.KeySet) {
+	o.from, o.chosen, o.query.Rows = extract.Among(o.from, "Id", keys), keys, int64(keys.Len())
 }
 
 // ties returns the rows of an org's object without which a subset would not load as it is in the source.

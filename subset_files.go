@@ -2,8 +2,6 @@ package sfmove
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/sfmove/sfmove/extract"
 )
@@ -15,25 +13,13 @@ func (o *object) linksSomeFiles() bool {
 }
 
 // chooseLinks gives such an object the keys of the chosen files' links.
-func (m *Migration) chooseLinks(ctx context.Context, links *object) error {
-	files := links.broughtBy
-	documents, err := m.column(ctx, files.source.Name, files.known.Twin.Field, files.query.In)
+func (o *object) chooseLinks(ctx context.Context) error {
+	files, document := o.broughtBy, o.broughtBy.known.Twin.Field
+	documents, err := extract.Distinct(ctx, files.from, extract.Query{Object: files.source.Name}, document)
 	if err != nil {
 		return err
 	}
-	keys, err := m.column(ctx, links.source.Name, "Id", &extract.In{Field: files.known.Twin.Field, Values: documents})
-	links.query.In, links.query.Rows = &extract.In{Field: "Id", Values: keys}, int64(len(keys))
+	keys, err := extract.Distinct(ctx, extract.Among(o.from, document, documents), extract.Query{Object: o.source.Name}, "Id")
+	o.choose(keys)
 	return err
-}
-
-// column returns the sorted values that a field has in some of the source's rows.
-func (m *Migration) column(ctx context.Context, object, field string, in *extract.In) (values []string, _ error) {
-	for row, err := range extract.Rows(ctx, m.source, extract.Query{Object: object, Fields: []string{field}, In: in}) {
-		if err != nil {
-			return nil, err
-		}
-		values = append(values, strings.Clone(row.Values()[0].Text()))
-	}
-	slices.Sort(values)
-	return slices.Compact(values), nil
 }

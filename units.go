@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/sfmove/sfmove/extract"
@@ -18,14 +17,14 @@ import (
 )
 
 const (
-	// partKeys is the most rows that one unit gets by key from an org or a database.
+	// partKeys is the most late parents that one unit gets.
 	partKeys = 50_000
 	// maxRounds bounds the rounds of loading, in case the source never stops
 	// gaining parents.
 	maxRounds = 5
 )
 
-// part is the spec of a Get unit: a chunk, or the rows that have certain keys.
+// part is the spec of a Get unit: a chunk, or the rows that have certain keys, in a subset or not.
 type part struct {
 	Chunk extract.Chunk `json:"chunk"`
 	Keys  []string      `json:"keys,omitempty"`
@@ -37,35 +36,17 @@ func (p part) task(o *object) (staging.Task, error) {
 }
 
 func (s *session) split(ctx context.Context, o *object, u staging.Unit) error {
-	parts, err := s.parts(ctx, o)
+	chunks, err := o.from.Chunks(ctx, o.query)
 	if err != nil {
-		return fmt.Errorf("get %s: %w", o.name, err)
+		return fmt.Errorf("get %s: %w", o.name, foreign.FromSource(err))
 	}
-	tasks := make([]staging.Task, len(parts))
-	for i, p := range parts {
-		if tasks[i], err = p.task(o); err != nil {
+	tasks := make([]staging.Task, len(chunks))
+	for i, chunk := range chunks {
+		if tasks[i], err = (part{Chunk: chunk}).task(o); err != nil {
 			return err
 		}
 	}
 	return s.journal.Finish(ctx, u, tasks...)
-}
-
-func (s *session) parts(ctx context.Context, o *object) (parts []part, err error) {
-	if in := o.query.In; in != nil {
-		size := partKeys
-		if _, live := s.source.(extract.Clock); !live {
-			size = max(size, len(in.Values)) // a file has no index, so each part would read all of it
-		}
-		for keys := range slices.Chunk(in.Values, size) {
-			parts = append(parts, part{Keys: keys})
-		}
-		return parts, nil
-	}
-	chunks, err := s.source.Chunks(ctx, o.query)
-	for _, chunk := range chunks {
-		parts = append(parts, part{Chunk: chunk})
-	}
-	return parts, foreign.FromSource(err)
 }
 
 func (s *session) get(ctx context.Context, o *object, u staging.Unit, added func()) error {
@@ -77,12 +58,12 @@ func (s *session) get(ctx context.Context, o *object, u staging.Unit, added func
 	if err := json.Unmarshal(spec, &p); err != nil {
 		return fmt.Errorf("%w: unit %d: %w", stage.ErrDamaged, u.ID, err)
 	}
-	query := o.query
+	from, query := o.from, o.query
 	if p.Keys != nil {
-		query.In, query.Rows, query.Since = &extract.In{Field: "Id", Values: p.Keys}, 0, time.Time{}
+		from, query.In, query.Rows, query.Since = s.source, &extract.In{Field: "Id", Values: p.Keys}, 0, time.Time{}
 	}
 	read := func(ctx context.Context) iter.Seq2[staging.Got, error] {
-		return s.pages(o, s.source.Read(ctx, query, p.Chunk))
+		return s.pages(o, from.Read(ctx, query, p.Chunk))
 	}
 	err = o.table.AddPages(ctx, u, read, func(got staging.Got) {
 		s.meter.advance(o.name, Getting, int64(len(got.Records)))

@@ -23,3 +23,15 @@ func Rows(ctx context.Context, source Source, q Query) iter.Seq2[sobject.Record,
 		})
 	})
 }
+
+// Distinct returns the values that the query's rows have in one field, leaving out blanks.
+func Distinct(ctx context.Context, source Source, q Query, field string) (*KeySet, error) {
+	values := &KeySet{}
+	q.Fields = []string{field}
+	return values, reading.Drain(Rows(ctx, source, q), func(r sobject.Record) error {
+		if text := r.Values()[0].Text(); text != "" {
+			values.Add(text)
+		}
+		return nil
+	})
+}

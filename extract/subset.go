@@ -14,17 +14,16 @@ import (
 	"github.com/sfmove/sfmove/sobject"
 )
 
-// MaxSubsetRows is the most rows that [Subset] chooses. It keeps their keys in memory,
-// at about 100 bytes each; a partial sandbox holds half as many rows.
+// MaxSubsetRows is the most rows that [Subset] chooses. A partial sandbox holds half as many.
 const MaxSubsetRows = 5_000_000
 
-// Subset works out which rows the parts' scopes come to, and returns the sorted keys of
-// each part that has a partial scope, by its name. Read them with [In].
+// Subset works out which rows the parts' scopes come to, and returns the keys of
+// each part that has a partial scope, by its name. Read them with [Among].
 //
 // It takes the chosen rows and their children, and then the parents that those point at,
 // and theirs, until no more are needed. It reads only keys and lookups, and only of rows
 // that are in the subset.
-func Subset(ctx context.Context, source Source, parts []Part) (map[string][]string, error) {
+func Subset(ctx context.Context, source Source, parts []Part) (map[string]*KeySet, error) {
 	s := subset{source: source}
 	if err := s.prepare(ctx, parts); err != nil {
 		return nil, err
@@ -41,10 +40,10 @@ func Subset(ctx context.Context, source Source, parts []Part) (map[string][]stri
 			}
 		}
 	}
-	keys := map[string][]string{}
+	keys := map[string]*KeySet{}
 	for _, p := range s.parts {
 		if p.Scope.partial {
-			keys[p.Name] = slices.Sorted(slices.Values(p.rows))
+			keys[p.Name] = p.taken
 		}
 	}
 	return keys, nil
@@ -66,35 +65,56 @@ type part struct {
 	// point at.
 	fields  []string
 	targets [][]*part
-	// under lists the ways in which its rows are children. Brings says that its rows
-	// bring children in turn.
-	under  []*descent
+	// under lists the ways in which its rows are children, and tied those in which they go with others.
+	under []*descent
+	tied  []*binding
+	// brings says that its rows bring children in turn.
 	brings bool
-	// tied says, for each tie, how many of the other part's rows it has dealt with.
-	tied []int
 
-	// rows holds the keys taken so far, in order.
-	rows  []string
-	taken map[string]bool
+	// taken holds the keys taken so far. Each is added to the backlogs too.
+	taken    *KeySet
+	backlogs []*backlog
 	// wanted holds the keys that rows point at, and queue those not yet asked for.
-	wanted map[string]bool
-	queue  []string
+	wanted KeySet
+	queue  backlog
 }
 
-// descent is a lookup by which a part takes the children of another's rows, of which it
-// has dealt with the first done.
+// backlog holds keys that have yet to be dealt with.
+type backlog struct{ KeySet }
+
+// drain returns the keys, and starts afresh.
+func (b *backlog) drain() *KeySet {
+	keys := b.KeySet
+	b.KeySet = KeySet{}
+	return &keys
+}
+
+// follow returns a backlog of the rows that the part takes.
+func (p *part) follow() *backlog {
+	b := &backlog{}
+	p.backlogs = append(p.backlogs, b)
+	return b
+}
+
+// descent is a lookup by which a part takes the children of another's rows.
 type descent struct {
 	field string
 	// links, if set, is the object that has the field, and ties the part's files to records.
-	links  string
-	parent *part
-	done   int
+	links   string
+	parents *backlog
+}
+
+// binding is a tie to the rows of an object.
+type binding struct {
+	Tie
+	object string
+	rows   *backlog
 }
 
 func (s *subset) prepare(ctx context.Context, parts []Part) error {
 	for _, p := range parts {
 		p.Name = cmp.Or(p.Name, p.Object)
-		s.parts = append(s.parts, &part{Part: p, tied: make([]int, len(p.Ties)), taken: map[string]bool{}, wanted: map[string]bool{}})
+		s.parts = append(s.parts, &part{Part: p, taken: &KeySet{}})
 	}
 	for _, p := range s.parts {
 		schema, err := s.source.Describe(ctx, p.Object)
@@ -135,7 +155,12 @@ func (s *subset) link(ctx context.Context, p *part, schema *sobject.Schema) erro
 			return fmt.Errorf("%s.%s is not a lookup to any of the chosen objects, so it has no children to take", schema.Name, field.Name)
 		}
 		for _, parent := range parents {
-			p.under, parent.brings = append(p.under, &descent{field: field.Name, links: links, parent: parent}), true
+			p.under, parent.brings = append(p.under, &descent{field: field.Name, links: links, parents: parent.follow()}), true
+		}
+	}
+	for _, tie := range p.Ties {
+		if other := s.named([]string{tie.Part}); len(other) > 0 && other[0].Scope.partial && p.Scope.partial {
+			p.tied = append(p.tied, &binding{Tie: tie, object: other[0].Object, rows: other[0].follow()})
 		}
 	}
 	return nil
@@ -148,20 +173,20 @@ func (s *subset) named(objects []string) []*part {
 }
 
 func (s *subset) roots(ctx context.Context, p *part) (more bool, err error) {
-	keys := p.Scope.keys
+	keys := KeySetOf(p.Scope.keys...)
 	switch {
 	case !p.Scope.partial && (p.brings || p.fields != nil):
-		return false, s.take(ctx, p, nil)
+		return false, s.take(ctx, p, s.source)
 	case p.Scope.sample > 0:
 		if keys, err = s.sample(ctx, p); err != nil {
 			return false, err
 		}
 	}
-	if err := s.take(ctx, p, &In{Field: "Id", Values: keys}); err != nil {
+	if err := s.take(ctx, p, Among(s.source, "Id", keys)); err != nil {
 		return false, err
 	}
 	for _, key := range p.Scope.keys {
-		if id, _ := sobject.ParseID(key); !p.taken[key] && !p.taken[string(id)] {
+		if id, _ := sobject.ParseID(key); !p.taken.Has(key) && !p.taken.Has(string(id)) {
 			return false, fmt.Errorf("no row has the key %q, or it does not meet the condition", key)
 		}
 	}
@@ -169,17 +194,17 @@ func (s *subset) roots(ctx context.Context, p *part) (more bool, err error) {
 }
 
 // sample takes the first rows of a source that has no better way.
-func (s *subset) sample(ctx context.Context, p *part) ([]string, error) {
-	query := p.query(nil)
+func (s *subset) sample(ctx context.Context, p *part) (*KeySet, error) {
+	query := p.query()
 	if sampler, ok := s.source.(Sampler); ok {
 		keys, err := sampler.Sample(ctx, query, p.Scope.sample)
-		return keys, foreign.FromSource(err)
+		return KeySetOf(keys...), foreign.FromSource(err)
 	}
 	chunks, err := s.source.Chunks(ctx, query)
-	var keys []string
+	keys := &KeySet{}
 	for _, chunk := range chunks {
 		for row, err := range s.source.Read(ctx, query, chunk) {
-			if keys = append(keys, row.Key); err != nil || len(keys) == p.Scope.sample {
+			if keys.Add(row.Key); err != nil || keys.Len() == p.Scope.sample {
 				return keys, foreign.FromSource(err)
 			}
 		}
@@ -189,11 +214,11 @@ func (s *subset) sample(ctx context.Context, p *part) ([]string, error) {
 
 func (s *subset) children(ctx context.Context, p *part) (more bool, err error) {
 	for _, d := range p.under {
-		parents := d.parent.rows[d.done:]
-		d.done, more = len(d.parent.rows), more || len(parents) > 0
-		in, err := s.childrenOf(ctx, p, d, parents)
+		parents := d.parents.drain()
+		more = more || parents.Len() > 0
+		children, err := s.childrenOf(ctx, p, d, parents)
 		if err == nil {
-			err = s.take(ctx, p, in)
+			err = s.take(ctx, p, children)
 		}
 		if err != nil {
 			return false, err
@@ -204,82 +229,72 @@ func (s *subset) children(ctx context.Context, p *part) (more bool, err error) {
 
 // needs takes the rows that others point at or are tied to.
 func (s *subset) needs(ctx context.Context, p *part) (more bool, err error) {
-	for i, tie := range p.Ties {
-		other := s.named([]string{tie.Part})
-		if len(other) == 0 || !other[0].Scope.partial || !p.Scope.partial || p.tied[i] == len(other[0].rows) {
-			continue
-		}
-		values := other[0].rows[p.tied[i]:]
-		p.tied[i], more = len(other[0].rows), true
-		if values, err = s.values(ctx, other[0].Object, tie.To, In{Field: "Id", Values: values}, ""); err == nil {
-			values, err = s.values(ctx, p.Object, "Id", In{Field: tie.Field, Values: values}, tie.Where)
+	for _, tie := range p.tied {
+		values := tie.rows.drain()
+		more = more || values.Len() > 0
+		if values, err = s.column(ctx, Query{Object: tie.object}, "Id", values, tie.To); err == nil {
+			values, err = s.column(ctx, Query{Object: p.Object, Where: tie.Where}, tie.Field, values, "Id")
 		}
 		if err != nil {
 			return false, err
 		}
-		for _, key := range values {
-			want(key, []*part{p})
+		for key := range values.All() {
+			p.want(key)
 		}
 	}
-	keys := slices.DeleteFunc(p.queue, func(key string) bool { return p.taken[key] })
-	p.queue = nil
-	return more || len(keys) > 0, s.take(ctx, p, &In{Field: "Id", Values: keys})
-}
-
-// values returns what some rows have in a field, without repeats.
-func (s *subset) values(ctx context.Context, object, field string, in In, where string) ([]string, error) {
-	if len(in.Values) == 0 || field == in.Field {
-		return in.Values, nil
-	}
-	found := map[string]bool{}
-	for row, err := range Rows(ctx, s.source, Query{Object: object, Fields: []string{field}, Where: where, In: &in}) {
-		if err != nil {
-			return nil, err
+	keys := &KeySet{}
+	for key := range p.queue.drain().All() {
+		if !p.taken.Has(key) {
+			keys.Add(key)
 		}
-		found[row.Get(field).Text()] = true
 	}
-	delete(found, "")
-	return slices.Sorted(maps.Keys(found)), nil
+	return more || keys.Len() > 0, s.take(ctx, p, Among(s.source, "Id", keys))
 }
 
-func (p *part) query(in *In) Query {
-	query := Query{Object: p.Object, Fields: p.fields, Where: p.Where, In: in}
+// column returns what a field holds in the query's rows that have one of some values in another.
+func (s *subset) column(ctx context.Context, q Query, by string, values *KeySet, field string) (*KeySet, error) {
+	if field == by {
+		return values, nil
+	}
+	return Distinct(ctx, Among(s.source, by, values), q, field)
+}
+
+func (p *part) query() Query {
+	query := Query{Object: p.Object, Fields: p.fields, Where: p.Where}
 	if p.fields == nil {
 		query.Fields = []string{p.anyField}
 	}
 	return query
 }
 
-// take adds some of a part's rows to the subset, and notes the parents that they want.
-func (s *subset) take(ctx context.Context, p *part, in *In) error {
-	if in != nil && len(in.Values) == 0 {
-		return nil
-	}
-	for row, err := range Rows(ctx, s.source, p.query(in)) {
-		switch {
-		case err != nil:
+// take adds the part's rows in a source to the subset, and notes the parents that they want.
+func (s *subset) take(ctx context.Context, p *part, from Source) error {
+	for row, err := range Rows(ctx, from, p.query()) {
+		if err != nil {
 			return err
-		case p.taken[row.Key]:
-			continue
-		case s.size > MaxSubsetRows:
-			return fmt.Errorf("the subset has more than %d rows; choose so many by Where", MaxSubsetRows)
-		case p.Scope.partial || p.brings:
-			key := strings.Clone(row.Key)
-			p.taken[key], p.rows = true, append(p.rows, key)
-			s.size++
+		}
+		if p.Scope.partial || p.brings {
+			if !p.taken.Add(row.Key) {
+				continue
+			}
+			if s.size++; s.size > MaxSubsetRows {
+				return fmt.Errorf("the subset has more than %d rows; choose so many by Where", MaxSubsetRows)
+			}
+			for _, b := range p.backlogs {
+				b.Add(row.Key)
+			}
 		}
 		for i, targets := range p.targets {
-			want(row.Values()[i].Text(), targets)
+			for _, t := range targets {
+				t.want(row.Values()[i].Text())
+			}
 		}
 	}
 	return nil
 }
 
-func want(key string, targets []*part) {
-	for _, t := range targets {
-		if key != "" && strings.HasPrefix(key, t.prefix) && !t.wanted[key] && !t.taken[key] {
-			key = strings.Clone(key)
-			t.wanted[key], t.queue = true, append(t.queue, key)
-		}
+func (p *part) want(key string) {
+	if key != "" && strings.HasPrefix(key, p.prefix) && !p.taken.Has(key) && p.wanted.Add(key) {
+		p.queue.Add(key)
 	}
 }

@@ -21,19 +21,13 @@ func (s *subset) parentField(ctx context.Context, schema *sobject.Schema, name s
 	return field, links, err
 }
 
-// childrenOf returns what finds the part's rows under some parents. For files, those are
+// childrenOf returns a source of the part's rows under some parents. For files, those are
 // all the versions of each linked document.
-func (s *subset) childrenOf(ctx context.Context, p *part, d *descent, parents []string) (*In, error) {
-	in := &In{Field: d.field, Values: parents}
-	if d.links == "" || len(parents) == 0 {
-		return in, nil
+func (s *subset) childrenOf(ctx context.Context, p *part, d *descent, parents *KeySet) (Source, error) {
+	if d.links == "" {
+		return Among(s.source, d.field, parents), nil
 	}
-	documents := &In{Field: standard.Of(p.Object).Twin.Field}
-	for link, err := range Rows(ctx, s.source, Query{Object: d.links, Fields: []string{documents.Field}, In: in}) {
-		if err != nil {
-			return nil, err
-		}
-		documents.Values = append(documents.Values, strings.Clone(link.Values()[0].Text()))
-	}
-	return documents, nil
+	document := standard.Of(p.Object).Twin.Field
+	documents, err := s.column(ctx, Query{Object: d.links}, d.field, parents, document)
+	return Among(s.source, document, documents), err
 }

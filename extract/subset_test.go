@@ -120,13 +120,22 @@ func (g *tangle) closure() map[string][]string {
 	return want
 }
 
+func subsetOf(t *testing.T, source extract.Source, parts ...extract.Part) (map[string][]string, error) {
+	sets, err := extract.Subset(t.Context(), source, parts)
+	keys := map[string][]string{}
+	for name, set := range sets {
+		keys[name] = slices.Collect(set.All())
+	}
+	return keys, err
+}
+
 func TestASubsetEqualsTheBruteForceClosure(t *testing.T) {
 	for seed := range uint64(200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := newTangle(t, rand.New(rand.NewPCG(seed, 0)))
 			conn, err := g.fake.Connect(t.Context())
 			require.NoError(t, err)
-			got, err := extract.Subset(t.Context(), extract.Org(conn), g.parts)
+			got, err := subsetOf(t, extract.Org(conn), g.parts...)
 			require.NoError(t, err)
 			assert.Equal(t, g.closure(), got)
 		})
@@ -141,7 +150,7 @@ func TestASubsetReadsOnlyItsOwnRows(t *testing.T) {
 	conn, err := fake.Connect(t.Context())
 	require.NoError(t, err)
 	subset := func(parts ...extract.Part) (map[string][]string, error) {
-		return extract.Subset(t.Context(), extract.Org(conn), parts)
+		return subsetOf(t, extract.Org(conn), parts...)
 	}
 
 	keys, err := subset(extract.Part{Object: "Account", Scope: extract.Sample(10)}, extract.Part{Object: "Contact", Scope: extract.ChildrenOf("accountid")})

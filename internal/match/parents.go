@@ -56,6 +56,7 @@ type Scope struct {
 	Query      extract.Query
 	Map        func(sobject.Record) (sobject.Record, error)
 	Expands    bool
+	Partial    bool
 	Unlisted   bool
 }
 
@@ -97,7 +98,7 @@ func (p *Parents) Find(ctx context.Context, owner string, lookup *sobject.Field,
 		}
 		scope, _ := p.scope(object)
 		for key, parent := range found {
-			if parent.Standing == Late && child.Unlisted && scope.Query.In != nil {
+			if parent.Standing == Late && child.Unlisted && scope.Partial {
 				parent = outside(object)
 			}
 			parent.Object = object

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sfmove/sfmove/internal/foreign"
 	"github.com/sfmove/sfmove/sobject"
@@ -62,27 +61,6 @@ func Project(schema *sobject.Schema, names []string) (Projection, error) {
 }
 
 func readable(f *sobject.Field) bool { return !f.Type.IsCompound() && f.Type != sobject.TypeBase64 }
-
-// Matcher returns the test for an In of the field and values. The field Id
-// stands for a record's Key, whether or not the schema has it.
-func Matcher(schema *sobject.Schema, field string, values []string) (func(sobject.Record) bool, error) {
-	fold, of := LongID, func(r sobject.Record) string { return r.Key }
-	if !strings.EqualFold(field, IDField) {
-		f, err := schema.Field(field)
-		if err != nil {
-			return nil, err
-		}
-		fold = func(s string) string { return f.Fold(sobject.Text(s)) }
-		of = func(r sobject.Record) string { return r.Get(f.Name).Text() }
-	}
-	wanted := make(map[string]bool, len(values))
-	for _, v := range values {
-		if !IsBlank(v) {
-			wanted[fold(v)] = true
-		}
-	}
-	return func(r sobject.Record) bool { return wanted[fold(of(r))] }, nil
-}
 
 // LongID returns the 18-character form of an ID, and any other key as it is.
 func LongID(key string) string {
