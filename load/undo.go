@@ -88,8 +88,8 @@ type UndoLog interface {
 	// Leaves yields the entries of an object's rows that are [ToDelete] and have no
 	// binding attachment from another such row.
 	Leaves(ctx context.Context, object string) iter.Seq2[[]Entry, error]
-	// Knots yields an object's binding attachments between rows that are [ToDelete].
-	Knots(ctx context.Context, object string) iter.Seq2[[]Attachment, error]
+	// Knots returns the binding attachments of some children.
+	Knots(ctx context.Context, children []string) ([]Attachment, error)
 }
 
 // UndoOptions says what [Loader.Undo] takes back.

@@ -90,11 +90,15 @@ func (u *undoer) deleteLeaves(ctx context.Context, w *Writer) (bool, error) {
 
 // untie clears the lookups by which rows that are to be deleted block each other.
 func (u *undoer) untie(ctx context.Context, w *Writer) (progress bool, err error) {
-	// Looking for knots reads the attachments of every object, and mostly no row is left.
-	if left, _, err := u.log.Doomed(ctx, w.name()); err != nil || left == 0 {
+	_, doomed, err := u.log.Doomed(ctx, w.name())
+	if err != nil {
 		return false, err
 	}
-	for knots, err := range u.log.Knots(ctx, w.name()) {
+	for ids, err := range doomed {
+		var knots []Attachment
+		if err == nil {
+			knots, err = u.log.Knots(ctx, ids)
+		}
 		if err != nil {
 			return false, err
 		}

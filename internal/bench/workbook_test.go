@@ -16,11 +16,10 @@ import (
 
 // saveWorkbook puts every text among the shared ones, as Excel does and the streaming writer of excelize cannot.
 func saveWorkbook(t *testing.T, path string, sheets []sheet) {
-	book, byPart := excelize.NewFile(), map[string]sheet{}
-	for i, sh := range sheets {
+	book := excelize.NewFile()
+	for _, sh := range sheets {
 		_, err := book.NewSheet(sh.object)
 		require.NoError(t, errors.Join(err, book.SetCellStr(sh.object, "A1", "Name")))
-		byPart[fmt.Sprintf("xl/worksheets/sheet%d.xml", i+2)] = sh
 	}
 	saved, err := book.WriteToBuffer()
 	require.NoError(t, err)
@@ -29,20 +28,21 @@ func saveWorkbook(t *testing.T, path string, sheets []sheet) {
 	file, err := os.Create(path)
 	require.NoError(t, err)
 	out, texts := zip.NewWriter(file), sharedTexts{numbers: map[string]int{}}
+	written := map[string]bool{}
 	write := func(name string, content func(*bufio.Writer)) {
+		written[name] = true
 		part, err := out.Create(name)
 		require.NoError(t, err)
 		w := bufio.NewWriter(part)
 		content(w)
 		require.NoError(t, w.Flush())
 	}
-	const textsPart = "xl/sharedStrings.xml"
 	for i, sh := range sheets {
 		write(fmt.Sprintf("xl/worksheets/sheet%d.xml", i+2), func(w *bufio.Writer) { texts.writeSheet(w, sh) })
 	}
-	write(textsPart, func(w *bufio.Writer) { _, _ = fmt.Fprintf(w, "<sst>%s</sst>", texts.xml.Bytes()) })
+	write("xl/sharedStrings.xml", func(w *bufio.Writer) { _, _ = fmt.Fprintf(w, "<sst>%s</sst>", texts.xml.Bytes()) })
 	for _, part := range frame.File {
-		if _, written := byPart[part.Name]; !written && part.Name != textsPart {
+		if !written[part.Name] {
 			require.NoError(t, out.Copy(part))
 		}
 	}

@@ -1,6 +1,7 @@
 package staging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ type DB struct {
 	// that follow the greatest so far, on units appearing in order, and on a lease staying as it was checked.
 	writer, readers, beside pool
 	turns                   turnstile
-	// sorters read a large table whole. Each is closed after its turn, since a file's would keep all the memory that it took.
+	// sorters read a large table whole. They are not kept, since a file's would keep all the memory that it took.
 	sorters pool
 	// holding is locked, and hold has its number, while a [DB.Hold] lasts.
 	holding sync.Mutex
@@ -34,22 +35,15 @@ type DB struct {
 	closed  atomic.Bool
 }
 
-// pool holds the idle connections, and nil for each that is not yet opened.
-type pool chan driver.Conn
-
-func newPool(size int) pool {
-	p := make(pool, size)
-	for range size {
-		p <- nil
-	}
-	return p
-}
-
 // New opens the stage that a driver holds, and creates it if there is none.
 // The driver is closed with the stage, or if New fails.
 func New(ctx context.Context, d driver.Driver) (*DB, error) {
 	cores := min(runtime.GOMAXPROCS(0), 8)
-	db := &DB{driver: d, traits: d.Traits(), writer: newPool(1), beside: newPool(1), readers: newPool(cores + 2), sorters: newPool(max(cores/2, 2))}
+	db := &DB{
+		driver: d, traits: d.Traits(),
+		writer: newPool(1, keepOpen), beside: newPool(1, keepOpen), readers: newPool(cores+2, keepOpen),
+		sorters: newPool(max(cores/2, 2), closeAfterUse),
+	}
 	err := db.use(ctx, db.writer, func(c driver.Conn) error {
 		format, err := c.Prepare(ctx, stageSQL, Format)
 		if err == nil && format > Format {
@@ -71,12 +65,7 @@ func (db *DB) Close() (err error) {
 	}
 	// A reader may be waiting to write, and the last connection to close folds a file's write-ahead log into it.
 	for _, p := range []pool{db.sorters, db.readers, db.beside, db.writer} {
-		for range cap(p) {
-			if c := <-p; c != nil {
-				err = errors.Join(err, c.Close())
-			}
-		}
-		close(p)
+		err = errors.Join(err, p.close())
 	}
 	return errors.Join(err, db.driver.Close())
 }
@@ -155,22 +144,11 @@ func (db *DB) transact(ctx context.Context, from pool, mode driver.Mode, do func
 }
 
 func (db *DB) use(ctx context.Context, from pool, do func(driver.Conn) error) (err error) {
-	var c driver.Conn
-	var open bool
-	select {
-	case c, open = <-from:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	c, err := from.take(ctx)
+	if err != nil {
+		return err
 	}
-	if !open {
-		return ErrClosed
-	}
-	defer func() {
-		if from == db.sorters && c != nil {
-			c, err = nil, errors.Join(err, c.Close())
-		}
-		from <- c
-	}()
+	defer func() { err = cmp.Or(err, from.put(c)) }()
 	if c == nil {
 		c, err = db.driver.Connect(ctx)
 	}

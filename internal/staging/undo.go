@@ -244,10 +244,13 @@ func (l *UndoLog) Leaves(ctx context.Context, object string) iter.Seq2[[]load.En
 }
 
 // Knots implements [load.UndoLog].
-func (l *UndoLog) Knots(ctx context.Context, object string) iter.Seq2[[]load.Attachment, error] {
-	const query = `SELECT a.link, a.object, a.field, a.child, a.parent FROM attached a CROSS JOIN log_undo u ON u.target_id = a.child
-		WHERE a.binding = 1 AND ` + doomed + " AND a.link > ?2 ORDER BY a.link"
-	return pages(ctx, l.journal.table(object), undoPage, query, []int64{l.run}, func(r *row) (load.Attachment, error) {
-		return load.Attachment{Object: r.text(), Field: r.text(), Child: sobject.ID(r.text()), Parent: sobject.ID(r.text()), Binding: true}, nil
+func (l *UndoLog) Knots(ctx context.Context, children []string) (knots []load.Attachment, err error) {
+	err = l.journal.db.read(ctx, func(c *conn) error {
+		const query = "SELECT object, field, child, parent FROM array(?) c CROSS JOIN attached a ON a.child = c.value WHERE binding = 1 ORDER BY link"
+		return c.sql(query).texts(children).each(func(r *row) error {
+			knots = append(knots, load.Attachment{Object: r.text(), Field: r.text(), Child: sobject.ID(r.text()), Parent: sobject.ID(r.text()), Binding: true})
+			return nil
+		})
 	})
+	return knots, err
 }

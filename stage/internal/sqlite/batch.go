@@ -19,12 +19,11 @@ var plainInsert = regexp.MustCompile(`(?s)^INSERT (INTO [^?]* VALUES )(\((?:(?:\
 // batch runs a statement for each row. Plain inserts go in groups, since starting a statement costs as much as a narrow row.
 type batch struct {
 	conn *conn
-	// one takes a row and, unless it is nil, group takes size of them.
-	one, group *batchStatement
-	size       int
+	// one takes a row of width arguments and, unless it is nil, group takes size rows.
+	one, group  *batchStatement
+	width, size int
 	// waiting holds the arguments of rows that do not yet make a group.
 	waiting []driver.Arg
-	rows    int
 	changed int64
 }
 
@@ -37,7 +36,8 @@ func (c *conn) Batch(sql string) driver.Batch {
 	b := &batch{conn: c, one: &batchStatement{sql: sql}}
 	if m := plainInsert.FindStringSubmatch(sql); m != nil && 2*strings.Count(m[2], "?") <= groupArgs {
 		// A failure ends the transaction, so SQLite need not journal the rows of a group to take them back.
-		b.size = groupArgs / strings.Count(m[2], "?")
+		b.width = strings.Count(m[2], "?")
+		b.size = groupArgs / b.width
 		b.group = &batchStatement{sql: "INSERT OR FAIL " + m[1] + m[2] + strings.Repeat(", "+m[2], b.size-1) + m[3]}
 	}
 	return b
@@ -53,16 +53,16 @@ func (b *batch) Add(args []driver.Arg) error {
 			arg.Blob = bytes.Clone(arg.Blob)
 		}
 	}
-	if b.rows++; b.rows < b.size {
+	if len(b.waiting) < b.size*b.width {
 		return nil
 	}
-	args, b.waiting, b.rows = b.waiting, b.waiting[:0], 0
+	args, b.waiting = b.waiting, b.waiting[:0]
 	return b.run(b.group, args)
 }
 
 func (b *batch) Flush() (changed int64, err error) {
-	if b.rows > 0 {
-		for args := range slices.Chunk(b.waiting, len(b.waiting)/b.rows) {
+	if len(b.waiting) > 0 {
+		for args := range slices.Chunk(b.waiting, b.width) {
 			if err := b.run(b.one, args); err != nil {
 				return 0, err
 			}
@@ -71,7 +71,7 @@ func (b *batch) Flush() (changed int64, err error) {
 	if b.group != nil && b.group.prepared != nil {
 		err = b.group.prepared.ClearBindings() // or the kept statement would keep a copy of its rows
 	}
-	changed, b.changed, b.waiting, b.rows = b.changed, 0, b.waiting[:0], 0
+	changed, b.changed, b.waiting = b.changed, 0, b.waiting[:0]
 	return changed, err
 }
 
