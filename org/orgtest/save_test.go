@@ -214,3 +214,14 @@ func TestStorageRunsOut(t *testing.T) {
 	assert.Equal(t, "STORAGE_LIMIT_EXCEEDED", code(t, err))
 	assert.Contains(t, fmt.Sprint(err), "row 513")
 }
+
+func TestLongTextsComeBackWhole(t *testing.T) {
+	fake := orgtest.Start(t, orgtest.Options{Objects: []orgtest.Object{
+		{Name: "Deed__c", Fields: []orgtest.Field{orgtest.LongText("Body__c", 32_768), orgtest.Text("After__c", 10)}},
+	}})
+	for _, body := range []string{strings.Repeat("née ", 8000) + "End", strings.Repeat("x", 4096), strings.Repeat("x", 4095), "\xffx"} {
+		id := fake.MustInsert("Deed__c", row{"Body__c": body, "After__c": "a"})
+		require.NoError(t, fake.Update(id, row{"After__c": "b"}))
+		assert.Subset(t, fake.Get(id), row{"Body__c": body, "After__c": "b"})
+	}
+}

@@ -21,9 +21,12 @@ const (
 
 func pack(buf []byte, cells []string) []byte {
 	for _, cell := range cells {
-		if buf = binary.AppendUvarint(buf, uint64(len(cell))); cell != "" {
-			buf = append(buf, cell...)
+		if cell == "" {
+			buf = append(buf, 0)
+			continue
 		}
+		cell = shrink(cell)
+		buf = append(binary.AppendUvarint(buf, uint64(len(cell))), cell...)
 	}
 	return buf
 }
@@ -45,7 +48,7 @@ func (p packed) cell(position int) string {
 	for ; p != ""; position-- {
 		var cell string
 		if cell, p = p.cut(); position == 0 {
-			return cell
+			return expand(cell)
 		}
 	}
 	return ""
@@ -59,6 +62,7 @@ func (p packed) unpack(cells []string) {
 			return
 		}
 		cells[i], p = p.cut()
+		cells[i] = expand(cells[i])
 	}
 }
 
