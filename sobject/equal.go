@@ -39,8 +39,7 @@ func (t Type) canonical(text string) (string, error) {
 	case TypeInt, TypeLong, TypeDouble, TypeCurrency, TypePercent:
 		return canonicalNumber(s)
 	case TypeDate:
-		_, err := parseDate(s)
-		return s, err
+		return canonicalDate(s)
 	case TypeDateTime:
 		return canonicalDateTime(s)
 	case TypeTime:

@@ -1,8 +1,10 @@
 package sobject_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -123,5 +125,17 @@ func TestFoldFollowsTheCaseRulesOfKeys(t *testing.T) {
 		{sobject.Field{Type: sobject.TypeReference}, "003P000001avB4l", "003P000001avB4L", false},
 	} {
 		assert.Equal(t, tc.match, tc.field.Fold(text(tc.a)) == tc.field.Fold(text(tc.b)), "%q and %q", tc.a, tc.b)
+	}
+}
+
+func TestADateIsWhatTheCalendarHas(t *testing.T) {
+	dates := []string{"2021-1-011", "2021/01/01", "2021-0:-01", "2021-01-1/", "20x1-01-01", "+021-01-01", "2021-01-010"}
+	for n := range 2 * 14 * 33 {
+		dates = append(dates, fmt.Sprintf("%d-%02d-%02d", 2023+n%2, n/2%14, n/2/14))
+	}
+	for _, date := range dates {
+		_, want := time.Parse(time.DateOnly, date)
+		_, err := fieldOf(sobject.TypeDate).Canonical(sobject.Text(date))
+		assert.Equal(t, want == nil, err == nil, date)
 	}
 }

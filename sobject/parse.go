@@ -108,6 +108,15 @@ func parseDate(s string) (time.Time, error) {
 	return t, nil
 }
 
+func canonicalDate(s string) (_ string, err error) {
+	// Most dates need no calendar, which would take a tenth of a wide load's time.
+	plain := len(s) == len(time.DateOnly) && s[4] == '-' && s[7] == '-' && allDigits(s[:4]) && allDigits(s[5:7]) && allDigits(s[8:])
+	if !plain || s[5:7] < "01" || s[5:7] > "12" || s[8:] < "01" || s[8:] > "28" {
+		_, err = parseDate(s)
+	}
+	return s, err
+}
+
 func parseDateTime(s string) (time.Time, error) {
 	layout := time.RFC3339
 	if at := len(s) - len("-0700"); at > 0 && (s[at] == '+' || s[at] == '-') {
