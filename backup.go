@@ -32,13 +32,13 @@ func (m *Migration) prepareBackup(ctx context.Context, config Object) (*object, 
 	if len(config.Map) > 0 || m.Masks() {
 		return nil, fmt.Errorf("%s: a backup holds rows as they are, so it takes no mapping or masking", source.Name)
 	}
-	o := &object{name: source.Name, source: source, from: m.source, scope: config.Scope, query: extract.Query{Object: source.Name, Where: config.Where}}
+	o := &object{name: source.Name, source: source, scope: config.Scope, query: extract.Query{Object: source.Name, Where: config.Where}}
 	o.query.Fields = readable(source)
 	// Of these a load needs only the names, and the rest can be very personal.
 	if m.added[o.name] {
 		o.query.Fields = match.Union(nil, slices.Concat(standard.Of(o.name).MatchBy...)...)
 	}
-	return o, o.countRows(ctx)
+	return o, m.count(ctx, o)
 }
 
 func (m *Migration) backupPlan(objects []*object) *Plan {

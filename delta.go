@@ -81,7 +81,7 @@ func (s *session) advanceWatermarks(ctx context.Context, result *Result) error {
 // recount counts the source afresh, and the rows that have changed since the Get began.
 func (s *session) recount(ctx context.Context, o *object, v *Verification) (err error) {
 	v.GotAt = o.table.GotAt
-	if v.SourceRows, err = o.count(ctx, o.query); err != nil || v.GotAt.IsZero() {
+	if v.SourceRows, err = s.countSource(ctx, o.query); err != nil || v.GotAt.IsZero() {
 		return err
 	}
 	if _, fromOrg := sourceOrg(s.source); fromOrg && !o.source.Has("SystemModstamp") {
@@ -90,7 +90,7 @@ func (s *session) recount(ctx context.Context, o *object, v *Verification) (err 
 	// The clock may have been a second behind, and stamps are whole seconds.
 	changed := o.query
 	changed.Since = v.GotAt.Truncate(time.Second).Add(2 * time.Second)
-	v.Changed, err = o.count(ctx, changed)
+	v.Changed, err = s.countSource(ctx, changed)
 	return err
 }
 
@@ -151,9 +151,11 @@ func (s *session) sweep(ctx context.Context, o *object, u staging.Unit) error {
 
 // deletedOnly leaves out the rows whose source rows still exist, and only no longer meet the condition.
 func (s *session) deletedOnly(ctx context.Context, query extract.Query, entries []load.Entry) ([]load.Entry, error) {
-	query.Where, query.In = "", &extract.In{Field: "Id"}
+	query.Where, query.In = "", extract.OneOf("Id")
 	for _, e := range entries {
-		query.In.Values = append(query.In.Values, sourceKeys(e.Key)...)
+		for _, key := range sourceKeys(e.Key) {
+			query.In.Values.Add(key)
+		}
 	}
 	exists := map[string]bool{}
 	for row, err := range extract.Rows(ctx, s.source, query) {

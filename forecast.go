@@ -85,10 +85,10 @@ func (m *Migration) forecast(ctx context.Context, objects []*object) (*Forecast,
 		group.Go(func() (err error) { source, err = from.VisibleLimits(groupCtx); return err })
 	}
 	for i, o := range objects {
-		group.Go(func() error {
-			there, err := m.existing(groupCtx, o)
-			if existing[i] = there.count; err == nil {
-				fileBytes[i], err = o.newFileBytes(groupCtx, there)
+		group.Go(func() (err error) {
+			query := m.existingQuery(o)
+			if existing[i], err = m.countExisting(groupCtx, query); err == nil {
+				fileBytes[i], err = m.newFileBytes(groupCtx, o, query, existing[i])
 			}
 			return err
 		})
@@ -133,38 +133,31 @@ func (m *Migration) forecast(ctx context.Context, objects []*object) (*Forecast,
 	return f, nil
 }
 
-// existingRows is the target rows that could be an object's.
-type existingRows struct {
-	from  extract.Source
-	query extract.Query
-	count int64
-}
-
-func (m *Migration) existing(ctx context.Context, o *object) (rows existingRows, err error) {
-	rows = existingRows{from: extract.Org(m.target), query: extract.Query{Object: o.name}}
+// existingQuery selects the target rows that could be the object's.
+func (m *Migration) existingQuery(o *object) extract.Query {
+	query := extract.Query{Object: o.name}
 	if key := o.keyInTarget(); len(key) == 1 && len(o.load.MatchBy) == 0 && m.config.SharedIDs != MatchShared {
-		rows.query.Where = key[0] + " != null"
+		query.Where = key[0] + " != null"
 		// The rows of a subset can be asked for by key, unless they bring their own.
-		if o.chosen != nil && o.mapper.Origin(key[0]) == "" {
-			// That takes a request for every few hundred, which one count can save.
-			if o.chosen.Len() > idsPerRequest {
-				if keyed, err := rows.from.Count(ctx, rows.query); err != nil || keyed == 0 {
-					return rows, err
-				}
+		if in := o.query.In; in != nil && o.mapper.Origin(key[0]) == "" {
+			query.In = extract.OneOf(key[0])
+			for v := range in.Values.All() {
+				query.In.Values.Add(m.config.KeyPrefix + v)
 			}
-			rows.from = extract.Among(rows.from, key[0], prefixed(m.config.KeyPrefix, o.chosen))
 		}
 	}
-	rows.count, err = rows.from.Count(ctx, rows.query)
-	return rows, err
+	return query
 }
 
-func prefixed(prefix string, keys *extract.KeySet) *extract.KeySet {
-	values := &extract.KeySet{}
-	for key := range keys.All() {
-		values.Add(prefix + key)
+// countExisting asks for a large subset's keys, which takes a request for every few hundred, only if the target has any keyed row.
+func (m *Migration) countExisting(ctx context.Context, query extract.Query) (int64, error) {
+	target := extract.Org(m.target)
+	if query.In != nil && query.In.Values.Len() > idsPerRequest {
+		if keyed, err := target.Count(ctx, extract.Query{Object: query.Object, Where: query.Where}); err != nil || keyed == 0 {
+			return 0, err
+		}
 	}
-	return values
+	return target.Count(ctx, query)
 }
 
 func (u *usage) add(o *object, existing int64, loader *load.Loader) {

@@ -7,9 +7,9 @@ import (
 )
 
 // newFileBytes returns how much larger an object's files are in the source than in the target.
-func (o *object) newFileBytes(ctx context.Context, existing existingRows) (int64, error) {
+func (m *Migration) newFileBytes(ctx context.Context, o *object, inTarget extract.Query, existing int64) (int64, error) {
 	file := o.known.File
-	if file == nil || !o.load.Operation.Inserts() || o.query.Rows <= existing.count || o.mapper.Origin(file.Size) == "" {
+	if file == nil || !o.load.Operation.Inserts() || o.query.Rows <= existing || o.mapper.Origin(file.Size) == "" {
 		return 0, nil
 	}
 	sum := func(source extract.Source, query extract.Query, field string) (total int64, _ error) {
@@ -24,10 +24,10 @@ func (o *object) newFileBytes(ctx context.Context, existing existingRows) (int64
 		}
 		return total, nil
 	}
-	wanted, err := sum(o.from, o.query, o.mapper.Origin(file.Size))
+	wanted, err := sum(m.source, o.query, o.mapper.Origin(file.Size))
 	if err != nil {
 		return 0, err
 	}
-	there, err := sum(existing.from, existing.query, file.Size)
+	there, err := sum(extract.Org(m.target), inTarget, file.Size)
 	return max(wanted-there, 0), err
 }

@@ -28,8 +28,5 @@ func (m *Migration) loadOptions(plan *Plan, objects []*object) load.Options {
 }
 
 func (o *object) loadScope() load.Scope {
-	return load.Scope{
-		Object: o.load, Query: o.query, Map: o.mapper.Map, Origin: o.mapper.Origin, Expands: o.mapper.Expands(),
-		Partial: o.scope.Partial(), Unlisted: o.broughtBy != nil,
-	}
+	return load.Scope{Object: o.load, Query: o.query, Map: o.mapper.Map, Origin: o.mapper.Origin, Expands: o.mapper.Expands(), Unlisted: o.broughtBy != nil}
 }

@@ -34,11 +34,9 @@ type object struct {
 	missingKey *setup.Key
 	// broughtBy is set on an object that the config does not list, and that goes with another.
 	broughtBy *object
-	// from is the migration's source, narrowed to the keys that were chosen if the object has a scope.
-	from   extract.Source
-	query  extract.Query
-	scope  extract.Scope
-	chosen *extract.KeySet
+	// query has the keys of a subset as its In.
+	query extract.Query
+	scope extract.Scope
 	// chosenBy describes all the parts of a subset, if this object has a scope: a change to any can change its rows.
 	chosenBy []string
 	mapper   *transform.Mapper
@@ -108,7 +106,7 @@ func (m *Migration) prepare(ctx context.Context, config Object, tables []lookupT
 	}
 	o := &object{
 		name: target.Name, source: source, schema: target, missingKey: missingKey, mapper: mapper,
-		known: standard.Of(target.Name), from: m.source, scope: config.Scope, delta: m.config.Delta != nil,
+		known: standard.Of(target.Name), scope: config.Scope, delta: m.config.Delta != nil,
 		query: extract.Query{Object: source.Name, Fields: mapper.Reads(), Where: config.Where},
 		load: load.Object{
 			Name: target.Name, Fields: append([]string{}, mapper.Layout().Names()...),
@@ -144,15 +142,15 @@ func (m *Migration) prepare(ctx context.Context, config Object, tables []lookupT
 	if o.query.Since, err = m.since(ctx, o); err != nil {
 		return nil, err
 	}
-	return o, o.countRows(ctx)
+	return o, m.count(ctx, o)
 }
 
-// countRows counts an object's rows in the source. Those of a subset are counted by choosing them.
-func (o *object) countRows(ctx context.Context) (err error) {
+// count counts an object's rows in the source. Those of a subset are counted by choosing them.
+func (m *Migration) count(ctx context.Context, o *object) (err error) {
 	if o.scope.Partial() {
 		return nil
 	}
-	if o.query.Rows, err = o.count(ctx, o.query); err != nil {
+	if o.query.Rows, err = m.countSource(ctx, o.query); err != nil {
 		return fmt.Errorf("count %s in the source: %w", o.name, err)
 	}
 	return nil

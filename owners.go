@@ -58,7 +58,7 @@ func (m *Migration) strangers(ctx context.Context, loader *load.Loader, o *objec
 		if !f.IsLookup() || !o.mapper.Keeps(f.Name) || slices.ContainsFunc(f.ReferenceTo, written) {
 			continue
 		}
-		rows, err := extract.Tally(ctx, o.from, query, o.mapper.Origin(f.Name))
+		rows, err := extract.Tally(ctx, m.source, query, o.mapper.Origin(f.Name))
 		if err != nil {
 			return nil, err
 		}

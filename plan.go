@@ -155,7 +155,7 @@ func (m *Migration) weigh(ctx context.Context, objects []*object) ([]graph.Objec
 				query.Where += " AND (" + o.query.Where + ")"
 			}
 			group.Go(func() error {
-				filled, err := o.count(ctx, query)
+				filled, err := m.countSource(ctx, query)
 				l.Filled = max(filled, 1) // zero would mean unknown
 				return err
 			})

@@ -59,7 +59,7 @@ func (m *Migration) checkShared(ctx context.Context, o *object) error {
 	if key := o.keyInTarget(); len(key) > 0 {
 		where = allOf(where, key[0]+" = null")
 	}
-	n, err := extract.Org(m.target).Count(ctx, extract.Query{Object: o.name, Where: where, In: &extract.In{Field: "Id", Values: ids}})
+	n, err := extract.Org(m.target).Count(ctx, extract.Query{Object: o.name, Where: where, In: extract.OneOf("Id", ids...)})
 	shared := n > 0
 	if err == nil && !shared && len(ids) == idsPerRequest {
 		shared, err = m.sharesHigherIDs(ctx, o, where, ids[len(ids)-1])
@@ -70,21 +70,19 @@ func (m *Migration) checkShared(ctx context.Context, o *object) error {
 	return err
 }
 
-func (o *object) lowestIDs(ctx context.Context, source extract.Sampler) (ids []string, _ error) {
-	if o.chosen == nil {
+func (o *object) lowestIDs(ctx context.Context, source extract.Sampler) ([]string, error) {
+	if o.query.In == nil {
 		return source.Sample(ctx, o.query, idsPerRequest)
 	}
-	for id := range o.chosen.All() {
-		if ids = append(ids, id); len(ids) == idsPerRequest {
-			break
-		}
+	for ids := range page.Of(o.query.In.Values.All(), idsPerRequest) {
+		return ids, nil
 	}
-	return ids, nil
+	return nil, nil
 }
 
 func (o *object) highestID(ctx context.Context, source *org.Conn) (highest string, _ error) {
-	if o.chosen != nil {
-		for id := range o.chosen.All() {
+	if o.query.In != nil {
+		for id := range o.query.In.Values.All() {
 			highest = id
 		}
 		return highest, nil
@@ -110,13 +108,13 @@ func (m *Migration) sharesHigherIDs(ctx context.Context, o *object, where, above
 			return false, err
 		}
 		query := o.query
-		query.In = &extract.In{Field: "Id"}
+		query.In = extract.OneOf("Id")
 		for _, row := range rows {
-			if o.chosen == nil || o.chosen.Has(row.Key) {
-				query.In.Values = append(query.In.Values, row.Key)
+			if o.query.In == nil || o.query.In.Values.Has(row.Key) {
+				query.In.Values.Add(row.Key)
 			}
 		}
-		if n, err := o.count(ctx, query); err != nil || n > 0 {
+		if n, err := m.countSource(ctx, query); err != nil || n > 0 {
 			return n > 0, err
 		}
 	}

@@ -106,7 +106,7 @@ func (m *Migration) checkCurrencies(ctx context.Context, objects []*object) erro
 		if !o.load.Operation.Writes() || !slices.ContainsFunc(o.mapper.Dropped(), lost) || !slices.ContainsFunc(o.schema.Fields, isAmount) {
 			continue
 		}
-		own, err := extract.Tally(ctx, o.from, o.query, standard.Currency)
+		own, err := extract.Tally(ctx, m.source, o.query, standard.Currency)
 		if err != nil {
 			return err
 		}

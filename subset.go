@@ -40,13 +40,13 @@ func (m *Migration) chooseSubset(ctx context.Context, objects []*object) error {
 		}
 	}
 	if len(links) > 0 {
-		return links[0].chooseLinks(ctx)
+		return m.chooseLinks(ctx, links[0])
 	}
 	return nil
 }
 
 func (o *object) choose(keys *extract.KeySet) {
-	o.from, o.chosen, o.query.Rows = extract.Among(o.from, "Id", keys), keys, int64(keys.Len())
+	o.query.In, o.query.Rows = &extract.In{Field: "Id", Values: keys}, int64(keys.Len())
 }
 
 // ties returns the rows of an org's object without which a subset would not load as it is in the source.

@@ -13,13 +13,13 @@ func (o *object) linksSomeFiles() bool {
 }
 
 // chooseLinks gives such an object the keys of the chosen files' links.
-func (o *object) chooseLinks(ctx context.Context) error {
-	files, document := o.broughtBy, o.broughtBy.known.Twin.Field
-	documents, err := extract.Distinct(ctx, files.from, extract.Query{Object: files.source.Name}, document)
+func (m *Migration) chooseLinks(ctx context.Context, links *object) error {
+	files, document := links.broughtBy, links.broughtBy.known.Twin.Field
+	documents, err := extract.Distinct(ctx, m.source, extract.Query{Object: files.source.Name, In: files.query.In}, document)
 	if err != nil {
 		return err
 	}
-	keys, err := extract.Distinct(ctx, extract.Among(o.from, document, documents), extract.Query{Object: o.source.Name}, "Id")
-	o.choose(keys)
+	keys, err := extract.Distinct(ctx, m.source, extract.Query{Object: links.source.Name, In: &extract.In{Field: document, Values: documents}}, "Id")
+	links.choose(keys)
 	return err
 }

@@ -38,6 +38,39 @@ func TestASubsetArrivesWithEveryReferenceWhole(t *testing.T) {
 	assert.Zero(t, w.run().Writes)
 }
 
+func TestWorkersTakeASubsetAndNoMore(t *testing.T) {
+	w := workload(t, 1000).with(
+		sfmove.Object{Name: "Account", Scope: extract.Sample(20)},
+		sfmove.Object{Name: "Contact", Scope: extract.ChildrenOf("AccountId")},
+	)
+	plan := w.plan()
+	_, err := w.driveCrew(w.crew(), w.plainly)
+	require.NoError(t, err)
+	for _, o := range plan.Objects {
+		assert.EqualValues(t, o.Rows, w.to.Count(o.Name))
+		assert.Less(t, int(o.Rows), w.from.Count(o.Name))
+	}
+}
+
+func TestALargeSubsetsGetResumesWithEachRowOnce(t *testing.T) {
+	const chosen = 50_200
+	w := newWorld(t).accounts(chosen + 100).with(sfmove.Object{Name: "Account", Scope: extract.Sample(chosen)})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	w.config.Progress = func(p sfmove.Progress) {
+		if p.Activity == sfmove.Getting && p.Done > chosen/2 {
+			cancel()
+		}
+	}
+	_, err := w.migration().Get(ctx)
+	require.ErrorIs(t, err, context.Canceled)
+
+	result, err := w.migration().Get(t.Context())
+	require.NoError(t, err)
+	assert.True(t, result.Resumed)
+	assert.EqualValues(t, chosen, result.Total().Extracted)
+}
+
 func TestThePlanSaysWhetherASubsetFitsTheSandbox(t *testing.T) {
 	w := newWorldWith(t, orgtest.Options{ExternalID: fixture.Key, Quotas: orgtest.Quotas{StorageMB: 2}}).accounts(2000)
 	_, err := w.with(sfmove.Object{Name: "Account", Scope: extract.Sample(1100)}).migration().Plan(t.Context())

@@ -36,7 +36,7 @@ func (p part) task(o *object) (staging.Task, error) {
 }
 
 func (s *session) split(ctx context.Context, o *object, u staging.Unit) error {
-	chunks, err := o.from.Chunks(ctx, o.query)
+	chunks, err := s.source.Chunks(ctx, o.query)
 	if err != nil {
 		return fmt.Errorf("get %s: %w", o.name, foreign.FromSource(err))
 	}
@@ -58,12 +58,12 @@ func (s *session) get(ctx context.Context, o *object, u staging.Unit, added func
 	if err := json.Unmarshal(spec, &p); err != nil {
 		return fmt.Errorf("%w: unit %d: %w", stage.ErrDamaged, u.ID, err)
 	}
-	from, query := o.from, o.query
+	query := o.query
 	if p.Keys != nil {
-		from, query.In, query.Rows, query.Since = s.source, &extract.In{Field: "Id", Values: p.Keys}, 0, time.Time{}
+		query.In, query.Rows, query.Since = extract.OneOf("Id", p.Keys...), 0, time.Time{}
 	}
 	read := func(ctx context.Context) iter.Seq2[staging.Got, error] {
-		return s.pages(o, from.Read(ctx, query, p.Chunk))
+		return s.pages(o, s.source.Read(ctx, query, p.Chunk))
 	}
 	err = o.table.AddPages(ctx, u, read, func(got staging.Got) {
 		s.meter.advance(o.name, Getting, int64(len(got.Records)))

@@ -69,9 +69,9 @@ func quotesNoValue(e *org.Error) bool {
 	return errors.Is(e, org.ErrAuth) || e.Code == "REQUEST_LIMIT_EXCEEDED"
 }
 
-// count asks the source how many rows a query matches.
-func (o *object) count(ctx context.Context, q extract.Query) (int64, error) {
-	n, err := o.from.Count(ctx, q)
+// countSource asks the source how many rows a query matches.
+func (m *Migration) countSource(ctx context.Context, q extract.Query) (int64, error) {
+	n, err := m.source.Count(ctx, q)
 	return n, foreign.FromSource(err)
 }
 

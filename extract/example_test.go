@@ -3,7 +3,6 @@ package extract_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/sfmove/sfmove/extract"
 	"github.com/sfmove/sfmove/org/orgtest"
@@ -29,7 +28,7 @@ func Example() {
 		Object: "Contact",
 		Fields: []string{"LastName", "Birthdate"},
 		Where:  "Birthdate != null",
-		In:     &extract.In{Field: "LastName", Values: []string{"O'Dowd", "Tollan"}},
+		In:     extract.OneOf("LastName", "O'Dowd", "Tollan"),
 	})
 	for contact, err := range contacts {
 		if err != nil {
@@ -57,20 +56,4 @@ func ExampleRecords() {
 	// Output:
 	// F1{Name: "Pike"}
 	// F2{Industry: "Energy"}
-}
-
-func ExampleAmong() {
-	schema := &sobject.Schema{Name: "Firm", Fields: []sobject.Field{{Name: "Name"}}}
-	firms := extract.Records("crm", extract.Table{Schema: schema, Records: []sobject.Record{{Key: "1"}, {Key: "2"}, {Key: "3"}}})
-
-	chosen := extract.Among(firms, "Id", extract.KeySetOf("3", "1", "7"))
-	for row, err := range extract.Rows(context.Background(), chosen, extract.Query{Object: "Firm"}) {
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Println(row.Key)
-	}
-	// Output:
-	// 1
-	// 3
 }

@@ -1,18 +1,21 @@
 package extract_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sfmove/sfmove/extract"
 	"github.com/sfmove/sfmove/org/orgtest"
+	"github.com/sfmove/sfmove/sobject"
 )
 
 func partsIn(field string, values ...string) extract.Query {
-	return extract.Query{Object: part, In: &extract.In{Field: field, Values: values}}
+	return extract.Query{Object: part, In: extract.OneOf(field, values...)}
 }
 
 func TestALongListIsSpreadOverRequestsAndGivesEachRowOnce(t *testing.T) {
@@ -55,4 +58,26 @@ func TestAnEmptyListCostsNoRequest(t *testing.T) {
 	s.requireRows(t, partsIn("Name"))
 	s.requireRows(t, partsIn("Id", "legacy-7"))
 	assert.Zero(t, s.Stats().Calls())
+}
+
+func TestAGreatManyIDsAreCutIntoRangesThatHoldEachRowOnce(t *testing.T) {
+	s := newShop(t, 30)
+	ids := slices.Sorted(slices.Values(s.ids))
+	in := extract.OneOf("Id", ids[:29]...)
+	for n := range 50_000 - 15 { // which sort first, so that a chunk ends among the org's own
+		id, err := sobject.ParseID(fmt.Sprintf("%015d", n))
+		require.NoError(t, err)
+		in.Values.Add(string(id))
+	}
+	q := extract.Query{Object: part, In: in}
+	chunks, err := s.source.Chunks(t.Context(), q)
+	require.NoError(t, err)
+	require.Len(t, chunks, 2)
+	for i, want := range [][]string{ids[:15], ids[15:29]} {
+		assert.Equal(t, want, sortedKeys(collect(t, s.source.Read(t.Context(), q, shipped(t, chunks)[i]))))
+	}
+	assert.Less(t, s.Stats().Calls(), 110, "each ID is asked for once")
+
+	in.Values.Add(" " + ids[29]) // which does not sort as its row does
+	s.requireRows(t, q, ids...)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // KeySet is a set of keys or other short values. It keeps them sorted, and of each only
-// what differs from the one before, so an org's ID takes about 8 bytes. The zero KeySet is
+// what differs from the one before, so an org's ID takes about 8 bytes. A zero or nil KeySet is
 // empty. Any number of goroutines may read one, while none adds to it.
 type KeySet struct {
 	blocks []*keyBlock
@@ -26,21 +26,17 @@ type keyBlock struct {
 
 const blockKeys = 128
 
-// KeySetOf returns a set of the keys.
-func KeySetOf(keys ...string) *KeySet {
-	s := &KeySet{}
-	for _, key := range keys {
-		s.Add(key)
-	}
-	return s
-}
-
 // Len returns how many keys there are.
-func (s *KeySet) Len() int { return s.size }
+func (s *KeySet) Len() int {
+	if s == nil {
+		return 0
+	}
+	return s.size
+}
 
 // Has reports whether the set has a key, spelt just so.
 func (s *KeySet) Has(key string) bool {
-	return s.size > 0 && s.blocks[s.blockOf(key)].seek(key).found
+	return s.Len() > 0 && s.blocks[s.blockOf(key)].seek(key).found
 }
 
 // Add adds a copy of a key, and reports whether it was new.
@@ -66,7 +62,10 @@ func (s *KeySet) All() iter.Seq[string] { return s.between("", "") }
 // between yields the keys from one up to another, or to the end if that is empty.
 func (s *KeySet) between(from, to string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, b := range s.blocks[max(s.blockOf(from), 0):] {
+		if s.Len() == 0 {
+			return
+		}
+		for _, b := range s.blocks[s.blockOf(from):] {
 			for key := range b.all {
 				if to != "" && key >= to || key >= from && !yield(key) {
 					return

@@ -3,7 +3,6 @@ package extract
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/sfmove/sfmove/extract/internal/reading"
 	"github.com/sfmove/sfmove/internal/standard"
@@ -14,7 +13,7 @@ import (
 // its object without a list of parents and it has none.
 func (s selection) listedBy() string {
 	known := standard.Of(s.schema.Name)
-	if s.in != nil && slices.Contains(known.FilterBy, s.in.field) {
+	if s.in != nil && slices.Contains(known.FilterBy, s.in.field.Name) {
 		return ""
 	}
 	return known.ListedBy
@@ -30,15 +29,11 @@ func (s *OrgSource) eachSplit(ctx context.Context, sel selection, do func([]sele
 	if err != nil {
 		return err
 	}
-	const parentsPerTurn = 10_000
 	parents := Rows(ctx, s, Query{Object: lookup.ReferenceTo[0], Fields: []string{reading.IDField}})
-	return reading.InGroups(parentsPerTurn, func(emit reading.Emitter) error { return reading.Drain(parents, emit) }, func(page []sobject.Record) (err error) {
-		in := &In{Field: lookup.Name}
+	return reading.InGroups(turnValues, func(emit reading.Emitter) error { return reading.Drain(parents, emit) }, func(page []sobject.Record) error {
+		sel.in = &literals{lookup, &KeySet{}}
 		for _, parent := range page {
-			in.Values = append(in.Values, parent.Key)
-		}
-		if sel.in, err = newLiterals(sel.schema, in); err != nil {
-			return err
+			sel.in.values.Add(parent.Key)
 		}
 		return sel.changedParts(ctx, do)
 	})
@@ -46,26 +41,30 @@ func (s *OrgSource) eachSplit(ctx context.Context, sel selection, do func([]sele
 
 // changedParts gives do the parts of a selection, less the rows that are older than its since. An org
 // lets no field but an ID narrow a list of a file's links, so their stamps are read and compared here.
-func (s selection) changedParts(ctx context.Context, do func([]selection) error) (err error) {
+func (s selection) changedParts(ctx context.Context, do func([]selection) error) error {
 	if s.since.IsZero() {
-		return do(s.split())
+		return s.inTurns(do)
 	}
-	stamped, changed := s, &In{Field: reading.IDField}
+	stamped, changed := s, &KeySet{}
 	stamped.columns, stamped.tail = []string{reading.IDField, stamps[0]}, ""
-	for _, part := range stamped.split() {
-		err := reading.Drain(part.rest(ctx), func(r sobject.Record) error {
-			at, err := r.Get(stamps[0]).DateTime()
-			if err == nil && !at.Before(s.since) {
-				changed.Values = append(changed.Values, strings.Clone(r.Key))
-			}
-			return err
-		})
-		if err != nil {
-			return err
+	note := func(r sobject.Record) error {
+		at, err := r.Get(stamps[0]).DateTime()
+		if err == nil && !at.Before(s.since) {
+			changed.Add(r.Key)
 		}
-	}
-	if s.in, err = newLiterals(s.schema, changed); err != nil {
 		return err
 	}
-	return do(s.split())
+	err := stamped.inTurns(func(parts []selection) error {
+		for _, part := range parts {
+			if err := reading.Drain(part.rest(ctx), note); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.in = &literals{idField, changed}
+	return s.inTurns(do)
 }

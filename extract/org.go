@@ -101,8 +101,8 @@ func (s *OrgSource) Count(ctx context.Context, q Query) (int64, error) {
 // Chunks cuts the query by the object's [Chunker]. There is always at least one
 // chunk, and the outer ones are open-ended. A query that fits in one costs a
 // count, or nothing if it has [Query.Rows]; a larger one costs a few small
-// requests per chunk. A query with [In], or with a Where too long for a URL, is
-// not cut.
+// requests per chunk. A query with [In] is cut only into ranges of 50,000 IDs, and one
+// with a Where too long for a URL not at all.
 func (s *OrgSource) Chunks(ctx context.Context, q Query) (chunks []Chunk, err error) {
 	defer func() { err = reading.About(q.Object, err) }()
 	sel, err := s.selection(ctx, q, Chunk{})
@@ -114,8 +114,11 @@ func (s *OrgSource) Chunks(ctx context.Context, q Query) (chunks []Chunk, err er
 		return nil, err
 	}
 	rows := max(q.Rows, 0)
-	if sel = sel.keys(); q.In != nil || sel.listedBy() != "" || !sel.cuttable() {
+	switch sel = sel.keys(); {
+	case sel.listedBy() != "" || !sel.cuttable():
 		return []Chunk{{Rows: rows}}, nil
+	case sel.in != nil:
+		return sel.in.chunks(rows), nil
 	}
 	if rows == 0 {
 		if rows, err = sel.count(ctx); err != nil {

@@ -127,7 +127,7 @@ func TestAConditionTooLongForAURLStillHolds(t *testing.T) {
 	s.source.ChunkRows = 100
 	q := extract.Query{Object: part, Where: "Id IN ('" + strings.Join(s.ids[:800], "','") + "')"}
 	s.requireRows(t, q, s.ids[:800]...)
-	q.In = &extract.In{Field: "Id", Values: s.ids[790:]}
+	q.In = extract.OneOf("Id", s.ids[790:]...)
 	s.requireRows(t, q, s.ids[790:800]...)
 }
 
@@ -136,7 +136,7 @@ func TestABadQueryFailsBeforeTheOrgIsQueried(t *testing.T) {
 	for want, q := range map[string]extract.Query{
 		"did you mean Part__c?":     {Object: "Prat__c"},
 		"did you mean Notes__c?":    {Object: part, Fields: []string{"Note__c"}},
-		"did you mean Name?":        {Object: part, In: &extract.In{Field: "Nmae"}},
+		"did you mean Name?":        {Object: part, In: extract.OneOf("Nmae")},
 		"has no field Name FROM":    {Object: part, Fields: []string{"Name FROM User"}},
 		"is of type address":        {Object: "Account", Fields: []string{"BillingAddress"}},
 		"a ) that closes nothing a": {Object: part, Where: "N__c = 1) OR (N__c > 0"},

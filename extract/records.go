@@ -128,11 +128,9 @@ func (s *RecordSource) scan(ctx context.Context, q Query, c Chunk, visit func(re
 	if err != nil {
 		return err
 	}
-	matches := func(sobject.Record) bool { return true }
-	if q.In != nil {
-		if matches, err = reading.Matcher(t.Schema, q.In.Field, q.In.Values); err != nil {
-			return err
-		}
+	matches, err := q.In.Matcher(t.Schema)
+	if err != nil {
+		return err
 	}
 	from, to, err := t.bounds(c)
 	if err != nil {

@@ -51,16 +51,18 @@ func TestRecordsOfAnyLayoutComeOutInOne(t *testing.T) {
 func TestRecordsAreSelectedByValueOrKey(t *testing.T) {
 	source := firms(record("a", row{"Name": text("Pike"), "Staff": text("2.0")}), record("A", row{"Name": sobject.Null()}))
 	for _, tt := range []struct {
-		in   extract.In
+		in   *extract.In
 		want []string
 	}{
-		{extract.In{Field: "name", Values: []string{"PIKE", "pike"}}, []string{"a"}},
-		{extract.In{Field: "Name", Values: []string{"", " "}}, nil},
-		{extract.In{Field: "Name"}, nil},
-		{extract.In{Field: "Staff", Values: []string{"2", "two"}}, []string{"a"}},
-		{extract.In{Field: "Id", Values: []string{"A", "z"}}, []string{"A"}},
+		{extract.OneOf("name", "PIKE", "pike"), []string{"a"}},
+		{extract.OneOf("Name", "", " "), nil},
+		{extract.OneOf("Name"), nil},
+		{&extract.In{Field: "Name"}, nil},
+		{extract.OneOf("Name", "pike"), []string{"a"}},
+		{extract.OneOf("Staff", "2", "two"), []string{"a"}},
+		{extract.OneOf("Id", "A", "z"), []string{"A"}},
 	} {
-		q := extract.Query{Object: "Firm", In: &tt.in}
+		q := extract.Query{Object: "Firm", In: tt.in}
 		assert.Equal(t, tt.want, sortedKeys(collect(t, extract.Rows(t.Context(), source, q))), tt.in)
 		n, err := source.Count(t.Context(), q)
 		require.NoError(t, err)
@@ -95,7 +97,7 @@ func TestRecordsRefuseWhatTheyCannotHonour(t *testing.T) {
 		"cannot be read with Where":        {source: firms(), q: extract.Query{Object: "Firm", Where: "Staff > 1"}},
 		"cannot be read with Since":        {source: firms(), q: extract.Query{Object: "Firm", Since: time.Unix(1, 0)}},
 		"did you mean Firm?":               {source: firms(), q: extract.Query{Object: "Frim"}},
-		"did you mean Staff?":              {source: firms(), q: extract.Query{Object: "Firm", In: &extract.In{Field: "Staf"}}},
+		"did you mean Staff?":              {source: firms(), q: extract.Query{Object: "Firm", In: extract.OneOf("Staf")}},
 		"Logo is of type base64":           {source: firms(), q: extract.Query{Object: "Firm", Fields: []string{"Logo"}}},
 		"Name is named twice":              {source: firms(), q: extract.Query{Object: "Firm", Fields: []string{"Name", "NAME"}}},
 		"record 1: it has neither":         {source: firms(sobject.Record{}), q: all},

@@ -38,7 +38,7 @@ type selection struct {
 	columns []string
 	// conditions must all hold. Each is safe to join to another with AND.
 	conditions []string
-	// in is the part of the query that split has yet to turn into conditions.
+	// in is the part of the query that inTurns has yet to turn into conditions.
 	in *literals
 	// since is a Since that the org would refuse as a condition, and that eachSplit applies.
 	since time.Time
@@ -66,7 +66,8 @@ func (s *OrgSource) selection(ctx context.Context, q Query, c Chunk) (selection,
 	}
 	sel.columns = withID(sel.Layout.Names())
 	if q.In != nil {
-		if sel.in, err = newLiterals(schema, q.In); err != nil {
+		sel.in = &literals{values: q.In.Values}
+		if sel.in.field, err = schema.Field(q.In.Field); err != nil {
 			return sel, err
 		}
 	}

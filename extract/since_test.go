@@ -51,7 +51,6 @@ func TestASampleReadsOnlyItsOwnRows(t *testing.T) {
 	assert.Equal(t, 7, s.Stats().RowsRead)
 	assert.Equal(t, want, sample(q, 5000))
 	assert.Empty(t, sample(q, 0))
-	q.In = &extract.In{Field: "Id", Values: slices.Clone(s.ids)}
-	slices.Reverse(q.In.Values)
+	q.In = extract.OneOf("Id", s.ids...)
 	assert.Equal(t, want[:7], sample(q, 7))
 }

@@ -34,7 +34,7 @@ type Clock interface {
 	Now(ctx context.Context) (time.Time, error)
 }
 
-// Sampler is a [Source] that can pick a few rows, by an [In] too, without reading them all.
+// Sampler is a [Source] that can pick a few rows without reading them all.
 type Sampler interface {
 	// Sample returns the keys of n of the query's rows, or of all if there are
 	// fewer. They are the same each time while the data is the same.
@@ -62,15 +62,6 @@ type Query struct {
 	// them, and saves counting again. Zero means unknown. A wrong number can
 	// cost time, and never changes which rows are read.
 	Rows int64
-}
-
-// In selects the rows whose field holds one of any number of values, compared
-// as [sobject.Field.Fold] does. The values are data, and are safe to take from
-// anywhere. One that is blank, or that the field's type cannot hold, matches
-// nothing, and so does an empty list. For a great many values, [Among] takes less memory.
-type In struct {
-	Field  string
-	Values []string
 }
 
 // Chunk is a part of a query that can be read alone, more than once, and in

@@ -163,11 +163,9 @@ func (s *StructSource) scan(ctx context.Context, q Query, emit reading.Emitter) 
 	if err != nil {
 		return err
 	}
-	matches := func(sobject.Record) bool { return true }
-	if q.In != nil {
-		if matches, err = reading.Matcher(schema, q.In.Field, q.In.Values); err != nil {
-			return err
-		}
+	matches, err := q.In.Matcher(schema)
+	if err != nil {
+		return err
 	}
 	id := p.Layout.Index(reading.IDField)
 	return s.walks[schema](ctx, func(r sobject.Record) error {

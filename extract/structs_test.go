@@ -55,13 +55,13 @@ func branches(t *testing.T, rows iter.Seq2[branch, error]) *extract.StructSource
 func TestStructsAreSelectedByValueOrKey(t *testing.T) {
 	s, err := extract.Structs("app", extract.Slice("Shop", []branch{{"a", "Oslo"}, {"A", "OSLO"}, {"", "Oslo"}, {"b", "Bergen"}}))
 	require.NoError(t, err)
-	q := extract.Query{Object: "shop", Fields: []string{"id"}, In: &extract.In{Field: "City", Values: []string{"oslo"}}}
+	q := extract.Query{Object: "shop", Fields: []string{"id"}, In: extract.OneOf("City", "oslo")}
 	assert.Equal(t, []string{"", "A", "a"}, sortedKeys(collect(t, extract.Rows(t.Context(), s, q))))
 	n, err := s.Count(t.Context(), q)
 	require.NoError(t, err)
 	assert.EqualValues(t, 3, n)
 
-	q.In = &extract.In{Field: "Id", Values: []string{"A"}}
+	q.In = extract.OneOf("Id", "A")
 	found := collect(t, extract.Rows(t.Context(), s, q))
 	require.Len(t, found, 1)
 	assert.Equal(t, []sobject.Value{sobject.Text("A")}, found[0].Values())

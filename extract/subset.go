@@ -18,7 +18,7 @@ import (
 const MaxSubsetRows = 5_000_000
 
 // Subset works out which rows the parts' scopes come to, and returns the keys of
-// each part that has a partial scope, by its name. Read them with [Among].
+// each part that has a partial scope, by its name. Read them with [In].
 //
 // It takes the chosen rows and their children, and then the parents that those point at,
 // and theirs, until no more are needed. It reads only keys and lookups, and only of rows
@@ -173,16 +173,16 @@ func (s *subset) named(objects []string) []*part {
 }
 
 func (s *subset) roots(ctx context.Context, p *part) (more bool, err error) {
-	keys := KeySetOf(p.Scope.keys...)
+	chosen := OneOf("Id", p.Scope.keys...)
 	switch {
 	case !p.Scope.partial && (p.brings || p.fields != nil):
-		return false, s.take(ctx, p, s.source)
+		return false, s.take(ctx, p, nil)
 	case p.Scope.sample > 0:
-		if keys, err = s.sample(ctx, p); err != nil {
+		if chosen, err = s.sample(ctx, p); err != nil {
 			return false, err
 		}
 	}
-	if err := s.take(ctx, p, Among(s.source, "Id", keys)); err != nil {
+	if err := s.take(ctx, p, chosen); err != nil {
 		return false, err
 	}
 	for _, key := range p.Scope.keys {
@@ -194,22 +194,22 @@ func (s *subset) roots(ctx context.Context, p *part) (more bool, err error) {
 }
 
 // sample takes the first rows of a source that has no better way.
-func (s *subset) sample(ctx context.Context, p *part) (*KeySet, error) {
-	query := p.query()
+func (s *subset) sample(ctx context.Context, p *part) (*In, error) {
+	query := p.query(nil)
 	if sampler, ok := s.source.(Sampler); ok {
 		keys, err := sampler.Sample(ctx, query, p.Scope.sample)
-		return KeySetOf(keys...), foreign.FromSource(err)
+		return OneOf("Id", keys...), foreign.FromSource(err)
 	}
 	chunks, err := s.source.Chunks(ctx, query)
-	keys := &KeySet{}
+	first := OneOf("Id")
 	for _, chunk := range chunks {
 		for row, err := range s.source.Read(ctx, query, chunk) {
-			if keys.Add(row.Key); err != nil || keys.Len() == p.Scope.sample {
-				return keys, foreign.FromSource(err)
+			if first.Values.Add(row.Key); err != nil || first.Values.Len() == p.Scope.sample {
+				return first, foreign.FromSource(err)
 			}
 		}
 	}
-	return keys, foreign.FromSource(err)
+	return first, foreign.FromSource(err)
 }
 
 func (s *subset) children(ctx context.Context, p *part) (more bool, err error) {
@@ -232,8 +232,8 @@ func (s *subset) needs(ctx context.Context, p *part) (more bool, err error) {
 	for _, tie := range p.tied {
 		values := tie.rows.drain()
 		more = more || values.Len() > 0
-		if values, err = s.column(ctx, Query{Object: tie.object}, "Id", values, tie.To); err == nil {
-			values, err = s.column(ctx, Query{Object: p.Object, Where: tie.Where}, tie.Field, values, "Id")
+		if values, err = s.column(ctx, tie.object, tie.To, In{"Id", values}, ""); err == nil {
+			values, err = s.column(ctx, p.Object, "Id", In{tie.Field, values}, tie.Where)
 		}
 		if err != nil {
 			return false, err
@@ -248,28 +248,31 @@ func (s *subset) needs(ctx context.Context, p *part) (more bool, err error) {
 			keys.Add(key)
 		}
 	}
-	return more || keys.Len() > 0, s.take(ctx, p, Among(s.source, "Id", keys))
+	return more || keys.Len() > 0, s.take(ctx, p, &In{"Id", keys})
 }
 
-// column returns what a field holds in the query's rows that have one of some values in another.
-func (s *subset) column(ctx context.Context, q Query, by string, values *KeySet, field string) (*KeySet, error) {
-	if field == by {
-		return values, nil
+// column returns what some rows have in a field.
+func (s *subset) column(ctx context.Context, object, field string, in In, where string) (*KeySet, error) {
+	if in.Values.Len() == 0 || field == in.Field {
+		return in.Values, nil
 	}
-	return Distinct(ctx, Among(s.source, by, values), q, field)
+	return Distinct(ctx, s.source, Query{Object: object, Where: where, In: &in}, field)
 }
 
-func (p *part) query() Query {
-	query := Query{Object: p.Object, Fields: p.fields, Where: p.Where}
+func (p *part) query(in *In) Query {
+	query := Query{Object: p.Object, Fields: p.fields, Where: p.Where, In: in}
 	if p.fields == nil {
 		query.Fields = []string{p.anyField}
 	}
 	return query
 }
 
-// take adds the part's rows in a source to the subset, and notes the parents that they want.
-func (s *subset) take(ctx context.Context, p *part, from Source) error {
-	for row, err := range Rows(ctx, from, p.query()) {
+// take adds some of a part's rows to the subset, and notes the parents that they want.
+func (s *subset) take(ctx context.Context, p *part, in *In) error {
+	if in != nil && in.Values.Len() == 0 {
+		return nil
+	}
+	for row, err := range Rows(ctx, s.source, p.query(in)) {
 		if err != nil {
 			return err
 		}

@@ -21,13 +21,14 @@ func (s *subset) parentField(ctx context.Context, schema *sobject.Schema, name s
 	return field, links, err
 }
 
-// childrenOf returns a source of the part's rows under some parents. For files, those are
+// childrenOf returns what finds the part's rows under some parents. For files, those are
 // all the versions of each linked document.
-func (s *subset) childrenOf(ctx context.Context, p *part, d *descent, parents *KeySet) (Source, error) {
+func (s *subset) childrenOf(ctx context.Context, p *part, d *descent, parents *KeySet) (*In, error) {
+	in := In{d.field, parents}
 	if d.links == "" {
-		return Among(s.source, d.field, parents), nil
+		return &in, nil
 	}
 	document := standard.Of(p.Object).Twin.Field
-	documents, err := s.column(ctx, Query{Object: d.links}, d.field, parents, document)
-	return Among(s.source, document, documents), err
+	documents, err := s.column(ctx, d.links, document, in, "")
+	return &In{document, documents}, err
 }

@@ -2,7 +2,6 @@ package extract_test
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,7 +47,7 @@ func TestMoreFieldsThanAURLCanNameArriveWhole(t *testing.T) {
 			s, values := wideShop(t, object, 700, 3)
 			all := extract.Query{Object: object}
 			s.requireWhole(t, all, values, s.ids...)
-			s.requireWhole(t, extract.Query{Object: object, In: &extract.In{Field: "Id", Values: s.ids[:2]}}, values, s.ids[:2]...)
+			s.requireWhole(t, extract.Query{Object: object, In: extract.OneOf("Id", s.ids[:2]...)}, values, s.ids[:2]...)
 			assert.Zero(t, s.Stats().QueryJobs)
 
 			s.source.BulkRows = 1
@@ -87,7 +86,7 @@ func TestLongWideRowsAreFetchedAFewAtATimeOrStreamed(t *testing.T) {
 		texts = append(texts, orgtest.LongText(fmt.Sprintf("Long%d__c", i), 131_072))
 	}
 	s, values := wideShop(t, part, 400, 120, texts...)
-	s.requireWhole(t, extract.Query{Object: part, In: &extract.In{Field: "Id", Values: slices.Clone(s.ids[:20])}}, values, s.ids[:20]...)
+	s.requireWhole(t, extract.Query{Object: part, In: extract.OneOf("Id", s.ids[:20]...)}, values, s.ids[:20]...)
 	assert.Equal(t, 4, s.Stats().Requests[orgtest.Retrieve], "five rows could hold 8 MB")
 	s.requireWhole(t, everyPart, values, s.ids...)
 	assert.Equal(t, 4, s.Stats().Requests[orgtest.Retrieve])

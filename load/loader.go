@@ -132,7 +132,7 @@ func New(conn *org.Conn, opts Options) *Loader {
 		s.Query.Object = cmp.Or(s.Query.Object, s.Object.Name)
 		l.parents.Scopes = append(l.parents.Scopes, match.Scope{
 			Object: s.Object.Name, ExternalID: cmp.Or(s.Object.ExternalID, opts.ExternalID), MatchBy: s.Object.MatchBy, Query: s.Query, Map: s.Map,
-			Expands: s.Expands, Partial: s.Partial, Unlisted: s.Unlisted,
+			Expands: s.Expands, Unlisted: s.Unlisted,
 		})
 	}
 	return l

@@ -52,8 +52,6 @@ type Scope struct {
 	Origin func(field string) string
 	// Expands says that each row becomes parts, whose keys are "<source key>#<part>".
 	Expands bool
-	// Partial says that the rows are a subset of the query's.
-	Partial bool
 	// Unlisted says that the rows only go with another object's, and bring no parent into a subset.
 	Unlisted bool
 }

@@ -112,7 +112,7 @@ func (u *undoer) attachByParent(ctx context.Context, w *Writer, r relation) erro
 	}
 	query := r.query()
 	for ids, err := range pages {
-		if query.In = (&extract.In{Field: r.field.Name, Values: ids}); err == nil {
+		if query.In = extract.OneOf(r.field.Name, ids...); err == nil {
 			_, err = u.attach(ctx, w, r, query)
 		}
 		if err != nil {
@@ -138,7 +138,7 @@ func (u *undoer) attachedLately(ctx context.Context, w *Writer, entries []Entry)
 				return early > 0, err
 			}
 		}
-		query.In = &extract.In{Field: r.field.Name, Values: idsOf(entries)}
+		query.In = extract.OneOf(r.field.Name, idsOf(entries)...)
 		n, err := u.attach(ctx, w, r, query)
 		return early+n > 0, r.unlessBarred(err)
 	})

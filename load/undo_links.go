@@ -20,9 +20,9 @@ func (r relation) ofLinks() bool { return r.schema.Name == standard.Of(versionOb
 // where a version that a run loaded was first published.
 func (u *undoer) withoutOrgsLinks(ctx context.Context, w *Writer, r relation, links []sobject.Record, loaded map[string]Entry) ([]sobject.Record, error) {
 	known := standard.Of(versionObject)
-	document, in := known.Twin.Field, &extract.In{Field: known.Twin.Field}
+	document, in := known.Twin.Field, extract.OneOf(known.Twin.Field)
 	for _, link := range links {
-		in.Values = append(in.Values, link.Get(document).Text())
+		in.Values.Add(link.Get(document).Text())
 	}
 	places := map[string][2]sobject.Value{}
 	var ids []string

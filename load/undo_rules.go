@@ -88,10 +88,11 @@ func (u *undoer) findFreezing(ctx context.Context, w *Writer) error {
 		return err
 	}
 	return u.eachDoomed(ctx, w, []string{lookup.Name}, func(rows map[string]sobject.Record) error {
-		in, children := &extract.In{Field: "Id"}, map[string][]sobject.ID{}
+		in, children := extract.OneOf("Id"), map[string][]sobject.ID{}
 		for id, row := range rows {
 			parent := row.Values()[0].Text()
-			in.Values, children[parent] = append(in.Values, parent), append(children[parent], sobject.ID(id))
+			in.Values.Add(parent)
+			children[parent] = append(children[parent], sobject.ID(id))
 		}
 		var attachments []Attachment
 		for parent, err := range extract.Rows(ctx, w.reading, extract.Query{Object: schema.Name, Fields: []string{drafts.Field}, In: in}) {

@@ -43,12 +43,13 @@ func (u *undoer) attachToTwins(ctx context.Context, w *Writer, rows map[string]s
 	// Where rows share a twin, one stands for it, and the others stay if that does.
 	makers := map[sobject.ID]sobject.ID{}
 	var siblings []Attachment
-	in := extract.In{}
+	twins := &extract.KeySet{}
 	for _, id := range slices.Sorted(maps.Keys(rows)) {
 		switch twin := sobject.ID(rows[id].Values()[0].Text()); {
 		case twin == "":
 		case makers[twin] == "":
-			makers[twin], in.Values = sobject.ID(id), append(in.Values, string(twin))
+			makers[twin] = sobject.ID(id)
+			twins.Add(string(twin))
 		default:
 			siblings = append(siblings, Attachment{Object: w.name(), Field: w.shape.rules.Twin.Field, Child: makers[twin], Parent: sobject.ID(id)})
 		}
@@ -63,7 +64,7 @@ func (u *undoer) attachToTwins(ctx context.Context, w *Writer, rows map[string]s
 	return w.anyRelation(ctx, schema, func(ctx context.Context, r relation) (bool, error) {
 		r.makers, r.binding = makers, r.binding && r.schema.Name != w.name()
 		query := r.query()
-		if query.In = (&extract.In{Field: r.field.Name, Values: in.Values}); lately && r.schema.Has(match.StampedAt) {
+		if query.In = (&extract.In{Field: r.field.Name, Values: twins}); lately && r.schema.Has(match.StampedAt) {
 			query.Since = u.began
 		}
 		n, err := u.attach(ctx, w, r, query)

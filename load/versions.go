@@ -75,7 +75,7 @@ func (w *Writer) documents(ctx context.Context, maker string, keys []string) (ma
 			ids = append(ids, string(parent.ID))
 		}
 	}
-	for row, err := range extract.Rows(ctx, w.reading, extract.Query{Object: maker, Fields: []string{field}, In: &extract.In{Field: "Id", Values: ids}}) {
+	for row, err := range extract.Rows(ctx, w.reading, extract.Query{Object: maker, Fields: []string{field}, In: extract.OneOf("Id", ids...)}) {
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (w *Writer) versionsOf(ctx context.Context, maker string, keys []string) (m
 	field, number := scope.origin(known.Twin.Field), scope.origin(known.File.Version)
 	documents := make(map[string]*document, len(keys))
 	if w.opts.Source != nil && field != "" && (scope.Origin != nil || w.parents.FromOrg()) {
-		query := extract.Query{Object: scope.Query.Object, Fields: match.Union([]string{field}, cmp.Or(number, field)), In: &extract.In{Field: field, Values: keys}}
+		query := extract.Query{Object: scope.Query.Object, Fields: match.Union([]string{field}, cmp.Or(number, field)), In: extract.OneOf(field, keys...)}
 		for row, err := range extract.Rows(ctx, w.opts.Source, query) {
 			if err != nil {
 				return nil, err

@@ -20,7 +20,7 @@ func TestAFieldOfTheParentBecomesItsKey(t *testing.T) {
 	assert.Equal(t, `[a{Mother__c: "b"} b{Mother__c: null} c{Mother__c: "with Old__c c"} `+
 		`d{Mother__c: "that alone has Old__c x (several rows have it)"}]`, shown(t, source, mothers))
 
-	q := extract.Query{Object: "Pet__c", Fields: []string{"Old__c"}, In: &extract.In{Field: "Mother__c", Values: []string{"b"}}}
+	q := extract.Query{Object: "Pet__c", Fields: []string{"Old__c"}, In: extract.OneOf("Mother__c", "b")}
 	assert.Equal(t, `[a{Old__c: "b"}]`, shown(t, source, q))
 }
 

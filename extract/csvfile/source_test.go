@@ -106,9 +106,9 @@ func TestColumnsTakeTheNamesOfTheirFields(t *testing.T) {
 
 func TestInSelectsByKeyOrField(t *testing.T) {
 	source := open(t, csvfile.Options{}, csvfile.Object{Key: "Old__c"}, "Old__c,Name,Weight\na,Rex,1.0\nb,Tom,2\nc,Kit,1\n")
-	q := extract.Query{Object: "pet__c", Fields: []string{"name"}, In: &extract.In{Field: "Id", Values: []string{"b", "z"}}}
+	q := extract.Query{Object: "pet__c", Fields: []string{"name"}, In: extract.OneOf("Id", "b", "z")}
 	assert.Equal(t, `[b{Name: "Tom"}]`, shown(t, source, q))
-	q.In = &extract.In{Field: "Weight__c", Values: []string{"1.00"}}
+	q.In = extract.OneOf("Weight__c", "1.00")
 	assert.Equal(t, `[a{Name: "Rex"} c{Name: "Kit"}]`, shown(t, source, q))
 	n, err := source.Count(t.Context(), q)
 	require.NoError(t, err)

@@ -65,7 +65,7 @@ func TestAFolderListsItsFilesAndNotItsLitter(t *testing.T) {
 	source, all := folder.New("files", dir), extract.Query{Object: "contentversion"}
 	assert.Equal(t, []string{"README|README|README|5|" + helloSum, "a/Q1 plan.v2.pdf|Q1 plan.v2|a/Q1 plan.v2.pdf|5|" + helloSum}, read(t, source, all))
 
-	all.In = &extract.In{Field: "Id", Values: []string{"README"}}
+	all.In = extract.OneOf("Id", "README")
 	n, err := source.Count(t.Context(), all)
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, n)

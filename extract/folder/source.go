@@ -132,7 +132,7 @@ func (s *Source) filter(ctx context.Context, root *os.Root, in *extract.In) (fun
 	if err != nil {
 		return nil, err
 	}
-	matches, err := reading.Matcher(s.schema, in.Field, in.Values)
+	matches, err := in.Matcher(s.schema)
 	return func(name string) bool { return matches(row(ctx, root, tested, name)) }, err
 }
 

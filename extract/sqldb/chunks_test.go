@@ -87,7 +87,7 @@ func TestChunksHoldEachRowOnce(t *testing.T) {
 
 			// Each key finds its rows again.
 			found = slices.DeleteFunc(found, reading.IsBlank)
-			q.In = &extract.In{Field: "Id", Values: found}
+			q.In = extract.OneOf("Id", found...)
 			n, err := other.Count(t.Context(), q)
 			require.NoError(rt, err)
 			require.Len(rt, found, int(n))

@@ -3,7 +3,6 @@ package sqldb
 import (
 	"context"
 	"encoding/hex"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/sfmove/sfmove/extract"
 	"github.com/sfmove/sfmove/extract/internal/reading"
+	"github.com/sfmove/sfmove/internal/page"
 	"github.com/sfmove/sfmove/sobject"
 )
 
@@ -36,30 +36,28 @@ func (st statement) scanIn(ctx context.Context, in *extract.In, columns []*colum
 	if c.identifies {
 		fold = sobject.Value.Text
 	}
-	wanted := map[string]bool{}
-	for _, v := range in.Values {
+	var wanted extract.KeySet
+	for v := range in.Values.All() {
 		if !reading.IsBlank(v) {
-			wanted[fold(c.given(v))] = true
+			wanted.Add(fold(c.given(v)))
 		}
-	}
-	size, searchable := max(len(wanted), 1), c.searchable(&st.config.Dialect)
-	if searchable {
-		size = listLength
 	}
 	last := len(columns)
 	columns = append(slices.Clip(columns), c)
-	for list := range slices.Chunk(slices.Sorted(maps.Keys(wanted)), size) {
-		part := st
-		if searchable {
-			part = st.where(func(st *statement) string { return st.among(c, list) })
-		}
-		err := part.scan(ctx, columns, order, func(values []sobject.Value) error {
-			if _, ok := slices.BinarySearch(list, fold(values[last])); !ok {
+	scan := func(part statement, has func(string) bool) error {
+		return part.scan(ctx, columns, order, func(values []sobject.Value) error {
+			if !has(fold(values[last])) {
 				return nil
 			}
 			return visit(values[:last])
 		})
-		if err != nil {
+	}
+	if wanted.Len() > 0 && !c.searchable(&st.config.Dialect) {
+		return scan(st, wanted.Has)
+	}
+	for list := range page.Of(wanted.All(), listLength) {
+		listed := func(v string) bool { _, ok := slices.BinarySearch(list, v); return ok }
+		if err := scan(st.where(func(st *statement) string { return st.among(c, list) }), listed); err != nil {
 			return err
 		}
 	}

@@ -163,5 +163,5 @@ func keys(t *testing.T, s extract.Source, q extract.Query) (keys []string) {
 }
 
 func in(object, field string, values ...string) extract.Query {
-	return extract.Query{Object: object, In: &extract.In{Field: field, Values: values}}
+	return extract.Query{Object: object, In: extract.OneOf(field, values...)}
 }

@@ -46,7 +46,7 @@ func TestWhereLimitsEveryWayOfReading(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, []string{"2", "3"}, sample)
 
-			q.In = &extract.In{Field: "Id", Values: []string{"1", "3"}}
+			q.In = extract.OneOf("Id", "1", "3")
 			assert.Equal(t, []string{"3"}, keys(t, s, q))
 			sample, err = s.Sample(t.Context(), q, 2)
 			require.NoError(t, err)

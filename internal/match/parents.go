@@ -56,7 +56,6 @@ type Scope struct {
 	Query      extract.Query
 	Map        func(sobject.Record) (sobject.Record, error)
 	Expands    bool
-	Partial    bool
 	Unlisted   bool
 }
 
@@ -98,7 +97,7 @@ func (p *Parents) Find(ctx context.Context, owner string, lookup *sobject.Field,
 		}
 		scope, _ := p.scope(object)
 		for key, parent := range found {
-			if parent.Standing == Late && child.Unlisted && scope.Partial {
+			if parent.Standing == Late && child.Unlisted && scope.Query.In != nil {
 				parent = outside(object)
 			}
 			parent.Object = object
@@ -271,7 +270,7 @@ func (p *Parents) withKey(ctx context.Context, scope Scope, key Key, rows []sobj
 		source, err = describe(ctx, p.Source, scope.Query.Object)
 	}
 	if source != nil && (!key.Filled || source.Has(key.Fields[0].Name)) {
-		query := extract.Query{Object: scope.Query.Object, Fields: scope.Query.Fields, In: &extract.In{Field: "Id", Values: keysOf(rows)}}
+		query := extract.Query{Object: scope.Query.Object, Fields: scope.Query.Fields, In: extract.OneOf("Id", keysOf(rows)...)}
 		if scope.Map == nil {
 			query.Fields = Union([]string{"Id"}, Existing(source, key.Names()...)...)
 		}
@@ -339,7 +338,7 @@ func (p *Parents) inSource(ctx context.Context, scope Scope, keys []string, foun
 	if !p.FromOrg() || len(keys) == 0 || scope.Expands {
 		return nil
 	}
-	query := extract.Query{Object: scope.Query.Object, Fields: []string{"Id"}, Where: scope.Query.Where, In: &extract.In{Field: "Id", Values: keys}}
+	query := extract.Query{Object: scope.Query.Object, Fields: []string{"Id"}, Where: scope.Query.Where, In: extract.OneOf("Id", keys...)}
 	for row, err := range extract.Rows(ctx, p.Source, query) {
 		if err != nil {
 			return err

@@ -104,7 +104,7 @@ func (p *Parents) described(ctx context.Context, object string, keys []string) (
 	if source == nil {
 		return byID(nil, err)
 	}
-	query := extract.Query{Object: object, Fields: Union(nil, slices.Concat(standard.Of(object).MatchBy...)...), In: &extract.In{Field: "Id", Values: keys}}
+	query := extract.Query{Object: object, Fields: Union(nil, slices.Concat(standard.Of(object).MatchBy...)...), In: extract.OneOf("Id", keys...)}
 	return byID(collect(extract.Rows(ctx, p.Source, query)))
 }
 
@@ -152,10 +152,10 @@ func (p *Parents) unshared(ctx context.Context, schema *sobject.Schema, way []st
 	if err != nil || len(rows) == 0 {
 		return rows, err
 	}
-	in := &extract.In{Field: way[0]}
+	in := extract.OneOf(way[0])
 	for _, row := range rows {
 		if v := row.Get(way[0]); !v.IsBlank() {
-			in.Values = append(in.Values, v.Text())
+			in.Values.Add(v.Text())
 		}
 	}
 	holders, err := collect(extract.Rows(ctx, p.Source, extract.Query{Object: schema.Name, Fields: way, In: in}))

@@ -166,7 +166,7 @@ func (t *Target) Having(ctx context.Context, field string, values []string) ([]s
 	if len(values) == 0 {
 		return nil, nil
 	}
-	return collect(t.read(ctx, t.query(&extract.In{Field: field, Values: values})))
+	return collect(t.read(ctx, t.query(extract.OneOf(field, values...))))
 }
 
 // Count asks the org how many rows the object has.

@@ -46,3 +46,21 @@ func Records(stream iter.Seq2[sobject.Record, error], rows, bytes int) iter.Seq2
 
 // Count returns how many pages of a size it takes to hold n things.
 func Count(n, size int64) int64 { return (n + size - 1) / size }
+
+// Of groups a sequence into slices of a size, or less at the end. Each may be kept.
+func Of[T any](items iter.Seq[T], size int) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		var page []T
+		for item := range items {
+			if page = append(page, item); len(page) == size {
+				if !yield(page) {
+					return
+				}
+				page = nil
+			}
+		}
+		if page != nil {
+			yield(page)
+		}
+	}
+}

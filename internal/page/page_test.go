@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,4 +27,9 @@ func TestPagesEndAtRowsBytesOrAnError(t *testing.T) {
 	}
 	assert.Equal(t, []int{3, 2, 0}, sizes)
 	assert.Equal(t, broken, last)
+}
+
+func TestOfEndsWithWhatIsLeft(t *testing.T) {
+	assert.Equal(t, [][]int{{1, 2}, {3}}, slices.Collect(page.Of(slices.Values([]int{1, 2, 3}), 2)))
+	assert.Equal(t, [][]int{{1, 2}}, slices.Collect(page.Of(slices.Values([]int{1, 2}), 2)))
 }

@@ -1,5 +1,5 @@
 // Package reading is what every source needs: checking a query against a schema,
-// matching In, and streaming rows.
+// and streaming rows.
 package reading
 
 import (

@@ -166,7 +166,7 @@ func (s *Source) find(ctx context.Context, p parentField, values []string) (map[
 		return found, nil
 	}
 	inTarget := holders{}
-	query := extract.Query{Object: p.object, Fields: []string{p.field.Name}, In: &extract.In{Field: p.field.Name, Values: rest}}
+	query := extract.Query{Object: p.object, Fields: []string{p.field.Name}, In: extract.OneOf(p.field.Name, rest...)}
 	for row, err := range extract.Rows(ctx, s.targetRows, query) {
 		if err != nil {
 			return nil, fmt.Errorf("look in the target for %s.%s: %w", p.object, p.field.Name, err)
