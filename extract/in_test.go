@@ -28,7 +28,7 @@ func TestALongListIsSpreadOverRequestsAndGivesEachRowOnce(t *testing.T) {
 	assert.Equal(t, 2*3, s.Stats().Calls(), "three to read and three to count")
 
 	slices.Sort(names) // so that the two spellings of a name are far apart
-	q := partsIn("Name", names...)
+	q := partsIn("Name", append(names, strings.ToLower(names[0]), strings.ToLower(names[len(names)-1]))...)
 	q.Where = "N__c < 10 OR N__c >= 1490"
 	s.requireRows(t, q, slices.Concat(s.ids[:10], s.ids[1490:1500])...)
 }

@@ -37,7 +37,7 @@ func (l *literals) within(ids piece) iter.Seq[string] {
 	// characters than describe says.
 	loose := sobject.Field{Type: f.Type, Digits: f.Digits}
 	return func(yield func(string) bool) {
-		var seen KeySet
+		var respelt KeySet
 		for text := range values {
 			v := f.Stored(sobject.Text(text))
 			if f.IsLookup() {
@@ -46,7 +46,10 @@ func (l *literals) within(ids piece) iter.Seq[string] {
 			if reading.IsBlank(text) || loose.Check(v) != nil || utf8.RuneCountInString(v.Text()) > maxLiteral {
 				continue
 			}
-			if literal, err := org.Literal(f, v); err == nil && seen.Add(f.Fold(v)) && !yield(literal) {
+			if folded := f.Fold(v); folded != text && (l.values.Has(folded) || !respelt.Add(folded)) {
+				continue
+			}
+			if literal, err := org.Literal(f, v); err == nil && !yield(literal) {
 				return
 			}
 		}
