@@ -52,9 +52,13 @@ func TestWorkersTakeASubsetAndNoMore(t *testing.T) {
 	}
 }
 
-func TestALargeSubsetsGetResumesWithEachRowOnce(t *testing.T) {
-	const chosen = 50_200
-	w := newWorld(t).accounts(chosen + 100).with(sfmove.Object{Name: "Account", Scope: extract.Sample(chosen)})
+func TestASubsetsGetResumesWithEachRowOnce(t *testing.T) {
+	const chosen = 900
+	w := newWorld(t).accounts(1000).with(sfmove.Object{Name: "Account", Scope: extract.Sample(chosen)})
+	conn, err := w.from.Connect(t.Context())
+	require.NoError(t, err)
+	source := extract.Org(conn)
+	w.source, source.ChunkRows = source, 30
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	w.config.Progress = func(p sfmove.Progress) {
@@ -62,7 +66,7 @@ func TestALargeSubsetsGetResumesWithEachRowOnce(t *testing.T) {
 			cancel()
 		}
 	}
-	_, err := w.migration().Get(ctx)
+	_, err = w.migration().Get(ctx)
 	require.ErrorIs(t, err, context.Canceled)
 
 	result, err := w.migration().Get(t.Context())

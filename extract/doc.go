@@ -17,7 +17,7 @@
 //
 // [Query.Where] is a condition that the programmer writes, and nothing widens
 // it. [In] is for values that come from data: any number of IDs or keys, which
-// are escaped and spread over as many requests as they need.
+// are escaped and spread over as many requests as they need. [OneOf] makes one.
 //
 // [Subset] chooses some rows of several objects, each by a [Scope], and adds the
 // parents that they point at, so that no reference is left dangling.

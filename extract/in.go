@@ -10,13 +10,13 @@ import (
 // In selects the rows whose field holds one of any number of values, compared
 // as [sobject.Field.Fold] does. The values are data, and are safe to take from
 // anywhere. One that is blank, or that the field's type cannot hold, matches
-// nothing, and so does an empty set.
+// nothing, and so does an empty set. The set must not change once it has been used.
 type In struct {
 	Field  string
 	Values *KeySet
 }
 
-// OneOf returns the In of a field and some values. More can be added until it is used.
+// OneOf returns the In of a field and some values.
 func OneOf(field string, values ...string) *In {
 	in := &In{Field: field, Values: &KeySet{}}
 	for _, v := range values {
@@ -40,14 +40,14 @@ func (in *In) Matcher(schema *sobject.Schema) (func(sobject.Record) bool, error)
 		fold = func(s string) string { return f.Fold(sobject.Text(s)) }
 		of = func(r sobject.Record) string { return r.Get(f.Name).Text() }
 	}
-	var respelt KeySet // mostly none, so the values are not held twice
-	for v := range in.Values.All() {
+	values, respelt := in.Values, &KeySet{} // mostly none are, so they are not held twice
+	for v := range values.All() {
 		if folded := fold(v); folded != v && !reading.IsBlank(v) {
 			respelt.Add(folded)
 		}
 	}
 	return func(r sobject.Record) bool {
 		folded := fold(of(r))
-		return respelt.Has(folded) || in.Values.Has(folded) && !reading.IsBlank(folded)
+		return respelt.Has(folded) || values.Has(folded) && !reading.IsBlank(folded)
 	}, nil
 }

@@ -1,7 +1,6 @@
 package extract_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/sfmove/sfmove/extract"
 	"github.com/sfmove/sfmove/org/orgtest"
-	"github.com/sfmove/sfmove/sobject"
 )
 
 func partsIn(field string, values ...string) extract.Query {
@@ -22,13 +20,12 @@ func TestALongListIsSpreadOverRequestsAndGivesEachRowOnce(t *testing.T) {
 	s := newShop(t, 2000)
 	var short, names []string
 	for _, r := range s.Rows(part)[:1500] {
-		short, names = append(short, r["Id"][:15]), append(names, r["Name"], strings.ToUpper(r["Name"]))
+		short, names = append(short, r["Id"][:15]), append(names, "P"+r["Name"][1:], strings.ToUpper(r["Name"]))
 	}
 	s.requireRows(t, partsIn("id", slices.Concat(s.ids[:1500], short)...), s.ids[:1500]...)
 	assert.Equal(t, 2*3, s.Stats().Calls(), "three to read and three to count")
 
-	slices.Sort(names) // so that the two spellings of a name are far apart
-	q := partsIn("Name", append(names, strings.ToLower(names[0]), strings.ToLower(names[len(names)-1]))...)
+	q := partsIn("Name", append(names, "part 1", "part 1499")...) // whose spellings sort far apart
 	q.Where = "N__c < 10 OR N__c >= 1490"
 	s.requireRows(t, q, slices.Concat(s.ids[:10], s.ids[1490:1500])...)
 }
@@ -51,6 +48,7 @@ func TestValuesStayDataAndImpossibleOnesMatchNothing(t *testing.T) {
 			s.requireRows(t, partsIn(field, slices.Concat(junk, []string{value})...), id)
 		})
 	}
+	s.requireRows(t, partsIn("At__c", "2020-01-31T10:00:00Z", "2020-01-31t10:00:00.000z"), id)
 }
 
 func TestAnEmptyListCostsNoRequest(t *testing.T) {
@@ -60,24 +58,21 @@ func TestAnEmptyListCostsNoRequest(t *testing.T) {
 	assert.Zero(t, s.Stats().Calls())
 }
 
-func TestAGreatManyIDsAreCutIntoRangesThatHoldEachRowOnce(t *testing.T) {
+func TestManyIDsAreCutIntoRangesThatHoldEachRowOnce(t *testing.T) {
 	s := newShop(t, 30)
+	s.source.ChunkRows = 15
+	s.Observe(func(r orgtest.Request) { assert.NotRegexp(t, "%3[CE]", r.URI, "a range, which some objects refuse") })
 	ids := slices.Sorted(slices.Values(s.ids))
-	in := extract.OneOf("Id", ids[:29]...)
-	for n := range 50_000 - 15 { // which sort first, so that a chunk ends among the org's own
-		id, err := sobject.ParseID(fmt.Sprintf("%015d", n))
-		require.NoError(t, err)
-		in.Values.Add(string(id))
-	}
-	q := extract.Query{Object: part, In: in}
+	q := partsIn("Id", ids[:29]...)
 	chunks, err := s.source.Chunks(t.Context(), q)
 	require.NoError(t, err)
 	require.Len(t, chunks, 2)
 	for i, want := range [][]string{ids[:15], ids[15:29]} {
 		assert.Equal(t, want, sortedKeys(collect(t, s.source.Read(t.Context(), q, shipped(t, chunks)[i]))))
 	}
-	assert.Less(t, s.Stats().Calls(), 110, "each ID is asked for once")
 
-	in.Values.Add(" " + ids[29]) // which does not sort as its row does
-	s.requireRows(t, q, ids...)
+	// Two spellings of one ID could fall in different ranges.
+	chunks, err = s.source.Chunks(t.Context(), partsIn("Id", slices.Concat(ids[:29], []string{" " + ids[29], ids[29][:15]})...))
+	require.NoError(t, err)
+	assert.Len(t, chunks, 1)
 }

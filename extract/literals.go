@@ -26,30 +26,37 @@ type literals struct {
 	values *KeySet
 }
 
-// within yields the literals that a range of rows could have. It leaves out values for which the org would
-// refuse the whole query, and those that repeat another, whose rows two requests could both return.
-func (l *literals) within(ids piece) iter.Seq[string] {
-	f, values := l.field, l.values.All()
-	if f.Name == reading.IDField {
-		values = l.values.between(ids.from, ids.to)
+// spell returns a value's literal, and the text by which it is compared. It fails if the org would refuse the whole query for it.
+func (l *literals) spell(text string) (literal, folded string, ok bool) {
+	f := l.field
+	v := f.Stored(sobject.Text(text))
+	if f.IsLookup() {
+		v = sobject.Text(reading.LongID(v.Text()))
 	}
 	// Rows can hold a retired picklist value, and a formula more digits or
 	// characters than describe says.
 	loose := sobject.Field{Type: f.Type, Digits: f.Digits}
+	if reading.IsBlank(text) || loose.Check(v) != nil || utf8.RuneCountInString(v.Text()) > maxLiteral {
+		return "", "", false
+	}
+	literal, err := org.Literal(f, v)
+	return literal, f.Fold(v), err == nil
+}
+
+// of yields the literals of some of the values, less repeats, whose rows two requests could both return.
+func (l *literals) of(values iter.Seq[string]) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		var respelt KeySet
+		var respelt KeySet // mostly none, so the values are not held twice
+		repeats := func(folded string) bool {
+			if l.values.Has(folded) {
+				if _, _, sent := l.spell(folded); sent {
+					return true
+				}
+			}
+			return !respelt.Add(folded)
+		}
 		for text := range values {
-			v := f.Stored(sobject.Text(text))
-			if f.IsLookup() {
-				v = sobject.Text(reading.LongID(v.Text()))
-			}
-			if reading.IsBlank(text) || loose.Check(v) != nil || utf8.RuneCountInString(v.Text()) > maxLiteral {
-				continue
-			}
-			if folded := f.Fold(v); folded != text && (l.values.Has(folded) || !respelt.Add(folded)) {
-				continue
-			}
-			if literal, err := org.Literal(f, v); err == nil && !yield(literal) {
+			if literal, folded, ok := l.spell(text); ok && (folded == text || !repeats(folded)) && !yield(literal) {
 				return
 			}
 		}
@@ -57,9 +64,9 @@ func (l *literals) within(ids piece) iter.Seq[string] {
 }
 
 // chunks cuts a set of IDs into ranges, if all are spelt as the org does, and so are in its order.
-func (l *literals) chunks(rows int64) []Chunk {
+func (l *literals) chunks(rows, size int64) []Chunk {
 	whole := []Chunk{{Rows: rows}}
-	if l.field.Name != reading.IDField || l.values.Len() <= chunkIDs {
+	if l.field.Name != reading.IDField || int64(l.values.Len()) <= size {
 		return whole
 	}
 	chunks := []Chunk{{}}
@@ -67,7 +74,7 @@ func (l *literals) chunks(rows int64) []Chunk {
 		if id, err := sobject.ParseID(text); err != nil || string(id) != text {
 			return whole
 		}
-		if last := &chunks[len(chunks)-1]; last.Rows == chunkIDs {
+		if last := &chunks[len(chunks)-1]; last.Rows == size {
 			last.To = text
 			chunks = append(chunks, Chunk{From: text})
 		}
@@ -81,8 +88,12 @@ func (s selection) inTurns(do func([]selection) error) error {
 	if s.in == nil {
 		return do([]selection{s})
 	}
-	for values := range page.Of(s.in.within(s.ids), turnValues) {
-		if err := do(s.split(values)); err != nil {
+	values := s.in.values.All()
+	if s.in.field.Name == reading.IDField { // the list then stands for the range, which some objects refuse
+		values, s.ids = s.in.values.between(s.ids.from, s.ids.to), piece{}
+	}
+	for list := range page.Of(s.in.of(values), turnValues) {
+		if err := do(s.split(list)); err != nil {
 			return err
 		}
 	}

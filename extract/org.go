@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -67,8 +68,11 @@ func (s *OrgSource) Sample(ctx context.Context, q Query, n int) ([]string, error
 			if part.room() < 0 {
 				rows = part.bulk(ctx)
 			}
-			if err := reading.Drain(rows, func(r sobject.Record) error { keys = append(keys, r.Key); return nil }); err != nil {
-				return err
+			for r, err := range rows {
+				if err != nil {
+					return err
+				}
+				keys = append(keys, strings.Clone(r.Key)) // and let go of its page
 			}
 			slices.Sort(keys)
 			keys = keys[:min(n, len(keys))]
@@ -101,8 +105,8 @@ func (s *OrgSource) Count(ctx context.Context, q Query) (int64, error) {
 // Chunks cuts the query by the object's [Chunker]. There is always at least one
 // chunk, and the outer ones are open-ended. A query that fits in one costs a
 // count, or nothing if it has [Query.Rows]; a larger one costs a few small
-// requests per chunk. A query with [In] is cut only into ranges of 50,000 IDs, and one
-// with a Where too long for a URL not at all.
+// requests per chunk. A query with [In] is cut only into ranges of up to 50,000 IDs, and
+// one with a Where too long for a URL not at all.
 func (s *OrgSource) Chunks(ctx context.Context, q Query) (chunks []Chunk, err error) {
 	defer func() { err = reading.About(q.Object, err) }()
 	sel, err := s.selection(ctx, q, Chunk{})
@@ -113,19 +117,19 @@ func (s *OrgSource) Chunks(ctx context.Context, q Query) (chunks []Chunk, err er
 	if err != nil {
 		return nil, err
 	}
-	rows := max(q.Rows, 0)
+	rows, size := max(q.Rows, 0), reading.Setting(s.ChunkRows, reading.ChunkRows)
 	switch sel = sel.keys(); {
 	case sel.listedBy() != "" || !sel.cuttable():
 		return []Chunk{{Rows: rows}}, nil
 	case sel.in != nil:
-		return sel.in.chunks(rows), nil
+		return sel.in.chunks(rows, min(size, chunkIDs)), nil
 	}
 	if rows == 0 {
 		if rows, err = sel.count(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return chunker.chunks(ctx, sel, rows, reading.Setting(s.ChunkRows, reading.ChunkRows))
+	return chunker.chunks(ctx, sel, rows, size)
 }
 
 // Read yields the rows of a chunk. Key is the 18-character Id, whether or not

@@ -13,6 +13,9 @@ import (
 // once. Records may be kept. An error ends the sequence, and when the loop ends
 // for any reason, all reading has stopped. Each walk reads the source again.
 func Rows(ctx context.Context, source Source, q Query) iter.Seq2[sobject.Record, error] {
+	if s, ok := source.(*OrgSource); ok && q.In != nil {
+		return s.Read(ctx, q, Chunk{}) // which has a few requests running already
+	}
 	return reading.Stream(func(emit reading.Emitter) error {
 		chunks, err := source.Chunks(ctx, q)
 		if err != nil {

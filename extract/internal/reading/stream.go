@@ -12,8 +12,7 @@ import (
 
 const (
 	// parallel is how many chunks or requests one call has running. It is below
-	// the five long requests that the smallest orgs allow at once. The chunks of a list of IDs
-	// each have as many again, but those requests are short.
+	// the five long requests that the smallest orgs allow at once.
 	parallel = 4
 	// handful is how many rows cross between goroutines at a time.
 	handful = 64

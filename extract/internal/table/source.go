@@ -167,7 +167,7 @@ func (s *Source) prepare(ctx context.Context, q extract.Query) (r reader, err er
 	if r.layout, r.wide = p.Layout, p.Layout; err != nil || q.In == nil {
 		return r, err
 	}
-	if r.matches, err = q.In.Matcher(r.schema); err == nil && r.layout.Index(q.In.Field) < 0 {
+	if r.matches, err = r.matcher(q.In); err == nil && r.layout.Index(q.In.Field) < 0 {
 		r.wide, err = sobject.NewLayout(append(slices.Clone(r.layout.Names()), q.In.Field)...)
 	}
 	return r, err

@@ -11,12 +11,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sfmove/sfmove/extract"
 	"github.com/sfmove/sfmove/extract/internal/reading"
 	"github.com/sfmove/sfmove/internal/plural"
 	"github.com/sfmove/sfmove/sobject"
 )
 
-// survey is what one pass over an object's files has learnt. Only its indexes change.
+// survey is what one pass over an object's files has learnt. Only its indexes and matcher change.
 type survey struct {
 	stamp  string
 	schema *sobject.Schema
@@ -26,6 +27,21 @@ type survey struct {
 	// indexes holds, by field name, what other objects' lookups have asked for.
 	indexing sync.Mutex
 	indexes  map[string]holders
+
+	// lastTest is the matcher of lastIn. Making one walks the values, and each chunk needs it.
+	matching sync.Mutex
+	lastIn   extract.In
+	lastTest func(sobject.Record) bool
+}
+
+func (s *survey) matcher(in *extract.In) (_ func(sobject.Record) bool, err error) {
+	s.matching.Lock()
+	defer s.matching.Unlock()
+	if s.lastTest == nil || s.lastIn != *in {
+		s.lastIn = *in
+		s.lastTest, err = in.Matcher(s.schema)
+	}
+	return s.lastTest, err
 }
 
 type surveyed struct {
