@@ -37,7 +37,7 @@ bench-workers: ## Measure three workers against one, with a mapping that waits o
 	scripts/databases install
 	scripts/databases run go test -C distributed -timeout 0 -run '^$$' -bench SlowService -benchtime 1x .
 
-peers: ## Prove the fake org with jsforce, the Salesforce CLI and SFDMU; needs Node.js 22 or micromamba
+peers: ## Prove the fake org with jsforce, the Salesforce CLI and SFDMU; needs Node.js 26 or micromamba
 	internal/peers/install.sh .cache/peers
 	SFMOVE_PEERS='$(CURDIR)/.cache/peers' go test -count 1 -v -exec ./isolate.sh ./internal/peers
 

@@ -171,8 +171,8 @@ func (s *session) deletedOnly(ctx context.Context, query extract.Query, entries 
 
 // sourceKeys returns the keys of the source rows that a row could have been made from, whole or as a part.
 func sourceKeys(key string) []string {
-	if i := strings.LastIndex(key, "#"); i > 0 {
-		return []string{key, key[:i]}
+	if whole, _, found := strings.CutLast(key, "#"); found && whole != "" {
+		return []string{key, whole}
 	}
 	return []string{key}
 }

@@ -98,24 +98,24 @@ func (m *Migration) Verify(ctx context.Context, objects ...string) (*Result, err
 // Rows yields what became of each mapped row of an object, with the reason. It can
 // be called while a step is running.
 func (m *Migration) Rows(ctx context.Context, object string) iter.Seq2[load.Result, error] {
-	return fromTable(ctx, m, m.sourceName, object, (*staging.Table).Results)
+	return m.fromTable(ctx, m.sourceName, object, (*staging.Table).Results)
 }
 
 // Troubled is [Migration.Rows] for only those that [Counts.Troubled] counts, and those that
 // arrived and still lack a deferred lookup.
 func (m *Migration) Troubled(ctx context.Context, object string) iter.Seq2[load.Result, error] {
-	return fromTable(ctx, m, m.sourceName, object, (*staging.Table).Troubled)
+	return m.fromTable(ctx, m.sourceName, object, (*staging.Table).Troubled)
 }
 
 // Changes yields each field that the last Put updated, or that a dry run since would, with both values.
 func (m *Migration) Changes(ctx context.Context, object string) iter.Seq2[load.Change, error] {
-	return fromTable(ctx, m, m.sourceName, object, (*staging.Table).Changes)
+	return m.fromTable(ctx, m.sourceName, object, (*staging.Table).Changes)
 }
 
 // Findings yields what the last Verify found wrong with an object in the target, and
 // the rows that a run found deleted in the source.
 func (m *Migration) Findings(ctx context.Context, object string) iter.Seq2[verify.Finding, error] {
-	return fromTable(ctx, m, m.sourceName, object, (*staging.Table).Findings)
+	return m.fromTable(ctx, m.sourceName, object, (*staging.Table).Findings)
 }
 
 func (m *Migration) sourceName() (string, error) {
@@ -125,7 +125,7 @@ func (m *Migration) sourceName() (string, error) {
 	return m.source.Name(), nil
 }
 
-func fromTable[T any](ctx context.Context, m *Migration, source func() (string, error), object string, read func(*staging.Table, context.Context) iter.Seq2[T, error]) iter.Seq2[T, error] {
+func (m *Migration) fromTable[T any](ctx context.Context, source func() (string, error), object string, read func(*staging.Table, context.Context) iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var table *staging.Table
 		var journal *staging.Journal

@@ -62,7 +62,7 @@ func (m *Migration) Fates(ctx context.Context, run int64, object string) iter.Se
 		r, err := m.findRun(ctx, run)
 		return r.Source, err
 	}
-	return fromTable(ctx, m, source, object, func(t *staging.Table, ctx context.Context) iter.Seq2[load.Undone, error] { return t.Fates(ctx, run) })
+	return m.fromTable(ctx, source, object, func(t *staging.Table, ctx context.Context) iter.Seq2[load.Undone, error] { return t.Fates(ctx, run) })
 }
 
 func (m *Migration) findRun(ctx context.Context, id int64) (staging.Run, error) {

@@ -219,10 +219,10 @@ func parseRowError(text string) *org.RowError {
 		e.Code = "UNKNOWN_EXCEPTION"
 	}
 	body, ended := strings.CutSuffix(message, "--")
-	if i := strings.LastIndexByte(body, ':'); ended && i >= 0 {
-		fields := strings.Fields(strings.ReplaceAll(body[i+1:], ",", " "))
+	if said, names, found := strings.CutLast(body, ":"); ended && found {
+		fields := strings.Fields(strings.ReplaceAll(names, ",", " "))
 		if !slices.ContainsFunc(fields, func(name string) bool { return org.CheckName(name) != nil }) {
-			e.Message, e.Fields = body[:i], append(e.Fields, fields...)
+			e.Message, e.Fields = said, append(e.Fields, fields...)
 		}
 	}
 	return e

@@ -175,7 +175,7 @@ func (u *undoer) reset(ctx context.Context) error {
 }
 
 // eachPage runs do on a few pages at once, and on fewer of a wide object, whose entries have marks for each field.
-func eachPage[T any](ctx context.Context, w *Writer, pages func(context.Context) iter.Seq2[[]T, error], do func(context.Context, []T) error) error {
+func (w *Writer) eachPage[T any](ctx context.Context, pages func(context.Context) iter.Seq2[[]T, error], do func(context.Context, []T) error) error {
 	group, ctx := guarded.WithContext(ctx)
 	const fieldsAtOnce = 1000
 	group.SetLimit(min(max(fieldsAtOnce/w.layout.Len(), 2), 6))

@@ -61,7 +61,7 @@ func eachBackwards(ctx context.Context, writers []*Writer, do func(context.Conte
 func (u *undoer) deleteLeaves(ctx context.Context, w *Writer) (bool, error) {
 	var found, stuck atomic.Bool
 	leaves := func(ctx context.Context) iter.Seq2[[]Entry, error] { return u.log.Leaves(ctx, w.name()) }
-	err := eachPage(ctx, w, leaves, func(ctx context.Context, entries []Entry) error {
+	err := w.eachPage(ctx, leaves, func(ctx context.Context, entries []Entry) error {
 		found.Store(true)
 		entries, err := u.recheck(ctx, w, entries)
 		if err != nil {

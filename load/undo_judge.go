@@ -32,7 +32,7 @@ func (u *undoer) judge(ctx context.Context, w *Writer) error {
 	if err := target.Survey(ctx, count, false); err != nil {
 		return err
 	}
-	err = eachPage(ctx, w, func(context.Context) iter.Seq2[[]Touched, error] { return pages }, func(ctx context.Context, rows []Touched) error {
+	err = w.eachPage(ctx, func(context.Context) iter.Seq2[[]Touched, error] { return pages }, func(ctx context.Context, rows []Touched) error {
 		j := judgement{undoer: u, Writer: w, history: target.Columns.History()}
 		return j.page(ctx, target, rows)
 	})

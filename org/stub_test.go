@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -16,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/sfmove/sfmove/internal/pipes"
 	"github.com/sfmove/sfmove/org"
 	"github.com/sfmove/sfmove/sobject"
 )
@@ -56,19 +54,15 @@ func newStub(t *testing.T, handler http.HandlerFunc) *stub {
 
 // stubInMemory is for a test of timeouts, which runs under synctest so that a slow machine cannot trip them.
 func stubInMemory(t *testing.T, handler http.HandlerFunc) *stub {
-	s, memory := unstartedStub(t, handler), pipes.Listen()
-	require.NoError(t, s.Listener.Close())
-	s.Listener = memory
-	s.client = &http.Client{Transport: &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return memory.Dial(ctx) },
-	}}
-	s.Start()
+	s := unstartedStub(t, handler)
+	s.client = s.Client()
+	s.URL = "http://127.0.0.1:0" // in memory any address will do, and at this one nothing can listen
 	return s
 }
 
 func unstartedStub(t *testing.T, handler http.HandlerFunc) *stub {
 	s := &stub{}
-	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s.Server = httptest.NewTestServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		switch {
 		case r.URL.Path == "/services/oauth2/token":
@@ -89,7 +83,6 @@ func unstartedStub(t *testing.T, handler http.HandlerFunc) *stub {
 			handler(w, r)
 		}
 	}))
-	t.Cleanup(s.Close)
 	return s
 }
 

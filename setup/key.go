@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/sfmove/sfmove/org"
 	"github.com/sfmove/sfmove/sobject"
@@ -82,7 +82,7 @@ func InspectKey(ctx context.Context, conn *org.Conn, object, field string) (Key,
 	if !ownField.MatchString(field) || len(k.developerName()) > 40 {
 		return k, fmt.Errorf("%v cannot be created: the name must be up to 40 letters, digits and single underscores, and then __c", k)
 	}
-	found, err := query[customField](ctx, client{conn, org.FollowUp}, toolingAPI, k.lookup())
+	found, err := client{conn, org.FollowUp}.query[customField](ctx, toolingAPI, k.lookup())
 	if err != nil {
 		return k, fmt.Errorf("look for %v: %w", k, err)
 	}
@@ -136,7 +136,7 @@ func EnsureKey(ctx context.Context, conn *org.Conn, object, field string) error 
 	}
 	c := client{conn, org.FollowUp}
 	if !k.Exists {
-		made, err := ensure[customField](ctx, c, toolingAPI, k.lookup(), "tooling/sobjects/CustomField",
+		made, err := c.ensure[customField](ctx, toolingAPI, k.lookup(), "tooling/sobjects/CustomField",
 			map[string]any{"FullName": k.entity() + "." + k.Field.Name, "Metadata": k.wanted().Metadata})
 		if err != nil {
 			return fmt.Errorf("create %v: %w", k, err)
@@ -157,12 +157,12 @@ func (c client) grant(ctx context.Context, k Key) error {
 		ID              string
 		PermissionsEdit bool
 	}
-	set, err := ensure[row](ctx, c, dataAPI, "SELECT Id FROM PermissionSet WHERE NamespacePrefix = null AND Name = "+org.Quote(PermissionSet),
+	set, err := c.ensure[row](ctx, dataAPI, "SELECT Id FROM PermissionSet WHERE NamespacePrefix = null AND Name = "+org.Quote(PermissionSet),
 		"sobjects/PermissionSet", map[string]string{"Name": PermissionSet, "Label": "sfmove keys"})
 	if err != nil {
 		return err
 	}
-	permission, err := ensure[row](ctx, c, dataAPI,
+	permission, err := c.ensure[row](ctx, dataAPI,
 		"SELECT Id, PermissionsEdit FROM FieldPermissions WHERE ParentId = "+org.Quote(set.ID)+" AND Field = "+org.Quote(k.String()),
 		"sobjects/FieldPermissions", map[string]any{"ParentId": set.ID, "SobjectType": k.Object, "Field": k.String(), "PermissionsRead": true, "PermissionsEdit": true})
 	if err == nil && !permission.PermissionsEdit {
@@ -172,7 +172,7 @@ func (c client) grant(ctx context.Context, k Key) error {
 		return err
 	}
 	user := string(c.conn.Info().UserID)
-	_, err = ensure[row](ctx, c, dataAPI,
+	_, err = c.ensure[row](ctx, dataAPI,
 		"SELECT Id FROM PermissionSetAssignment WHERE PermissionSetId = "+org.Quote(set.ID)+" AND AssigneeId = "+org.Quote(user),
 		"sobjects/PermissionSetAssignment", map[string]string{"PermissionSetId": set.ID, "AssigneeId": user})
 	return err
@@ -192,7 +192,7 @@ func await(ctx context.Context, conn *org.Conn, k Key) error {
 		return f, nil
 	}, backoff.WithMaxElapsedTime(showPatience))
 	if err != nil {
-		return fmt.Errorf("%v was granted: %w", k, err)
+		return fmt.Errorf("%v was granted: %w", k, backoff.LastError(err))
 	}
 	return nil
 }

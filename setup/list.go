@@ -89,7 +89,7 @@ func List(ctx context.Context, conn *org.Conn, objects ...string) ([]Automation,
 	var all []Automation
 	for chunk := range slices.Chunk(objects, objectsPerQuery) {
 		for _, l := range listings {
-			rows, err := query[listed](ctx, client{conn, org.NewWork}, l.api, l.soql+in(chunk))
+			rows, err := client{conn, org.NewWork}.query[listed](ctx, l.api, l.soql+in(chunk))
 			if err != nil {
 				return nil, fmt.Errorf("list %ss: %w", l.kind, err)
 			}

@@ -29,7 +29,7 @@ type client struct {
 
 // query decodes whole rows. Those of the Tooling API hold nested metadata and have no describe,
 // so they are no [sobject.Record].
-func query[T any](ctx context.Context, c client, api, soql string) ([]T, error) {
+func (c client) query[T any](ctx context.Context, api, soql string) ([]T, error) {
 	var rows []T
 	for path := api + "?q=" + url.QueryEscape(soql); path != ""; {
 		var page struct {
@@ -60,11 +60,11 @@ func (c client) write(ctx context.Context, method, path string, body any) error 
 
 // ensure returns the row that a query finds, having created it if there was none. A creation
 // whose reply was lost is repeated and refused, so it is the query that says how it went.
-func ensure[T any](ctx context.Context, c client, api, soql, path string, body any) (row T, err error) {
-	rows, err := query[T](ctx, c, api, soql)
+func (c client) ensure[T any](ctx context.Context, api, soql, path string, body any) (row T, err error) {
+	rows, err := c.query[T](ctx, api, soql)
 	if err == nil && len(rows) == 0 {
 		refusal := c.write(ctx, http.MethodPost, path, body)
-		if rows, err = query[T](ctx, c, api, soql); len(rows) == 0 && refusal != nil {
+		if rows, err = c.query[T](ctx, api, soql); len(rows) == 0 && refusal != nil {
 			return row, refusal
 		}
 	}

@@ -32,7 +32,7 @@ func (c client) read(ctx context.Context, a Automation) (setting, error) {
 	if !ok {
 		return s, fmt.Errorf("a %s cannot be switched", a.Kind)
 	}
-	rows, err := query[struct{ Metadata map[string]json.RawMessage }](ctx, c, toolingAPI,
+	rows, err := c.query[struct{ Metadata map[string]json.RawMessage }](ctx, toolingAPI,
 		"SELECT Metadata FROM "+how.object+" WHERE Id = "+org.Quote(string(a.ID)))
 	if err != nil || len(rows) == 0 {
 		return s, err

@@ -94,12 +94,11 @@ func (f *Field) checkText(s string) error {
 // isEmail refuses only what is plainly not one address. Salesforce takes some that
 // net/mail does not, and a row refused here never gets the org's own verdict.
 func isEmail(s string) bool {
-	at := strings.LastIndexByte(s, '@')
-	if at < 1 {
+	local, domain, found := strings.CutLast(s, "@")
+	if !found || local == "" {
 		return false
 	}
 	const never = " \t\r\n@,;<>"
-	local, domain := s[:at], s[at+1:]
 	return strings.Contains(strings.Trim(domain, "."), ".") && !strings.ContainsAny(domain, never) &&
 		(local[0] == '"' || !strings.ContainsAny(local, never))
 }

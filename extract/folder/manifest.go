@@ -71,7 +71,7 @@ func (l listing) inner(q extract.Query) (extract.Query, reading.Projection, erro
 }
 
 // ask puts a query that yields no rows to the wrapped source.
-func ask[T any](ctx context.Context, m *manifest, q extract.Query, do func(context.Context, extract.Query) (T, error)) (none T, _ error) {
+func (m *manifest) ask[T any](ctx context.Context, q extract.Query, do func(context.Context, extract.Query) (T, error)) (none T, _ error) {
 	l, err := m.list(ctx, q.Object)
 	if err == nil {
 		q, _, err = l.inner(q)
@@ -88,11 +88,11 @@ func (m *manifest) Describe(ctx context.Context, object string) (*sobject.Schema
 }
 
 func (m *manifest) Count(ctx context.Context, q extract.Query) (int64, error) {
-	return ask(ctx, m, q, m.Source.Count)
+	return m.ask(ctx, q, m.Source.Count)
 }
 
 func (m *manifest) Chunks(ctx context.Context, q extract.Query) ([]extract.Chunk, error) {
-	return ask(ctx, m, q, m.Source.Chunks)
+	return m.ask(ctx, q, m.Source.Chunks)
 }
 
 func (m *manifest) Read(ctx context.Context, q extract.Query, c extract.Chunk) iter.Seq2[sobject.Record, error] {

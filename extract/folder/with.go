@@ -74,7 +74,7 @@ type sampler struct {
 }
 
 func (s *sampler) Sample(ctx context.Context, q extract.Query, n int) ([]string, error) {
-	return ask(ctx, s.manifest, q, func(ctx context.Context, q extract.Query) ([]string, error) { return s.inner.Sample(ctx, q, n) })
+	return s.manifest.ask(ctx, q, func(ctx context.Context, q extract.Query) ([]string, error) { return s.inner.Sample(ctx, q, n) })
 }
 
 // ParentFields passes on the fields by which a source of files names parents.

@@ -114,7 +114,8 @@ func checkUnchanged(t *testing.T, s *scene, o outcome) {
 }
 
 func rowNumber(name string) int {
-	n, _ := strconv.Atoi(name[strings.LastIndexByte(name, '_')+1:]) // a wrong name fails the comparison
+	_, number, _ := strings.CutLast(name, "_")
+	n, _ := strconv.Atoi(number) // a wrong name fails the comparison
 	return n
 }
 

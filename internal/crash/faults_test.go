@@ -68,8 +68,7 @@ func (w *weather) try(s step) *report {
 }
 
 func (w *weather) drain() {
-	time.Sleep(latest)
-	synctest.Wait()
+	synctest.Sleep(latest)
 }
 
 func (w *weather) repeatable() int { return w.to.Stats().Faults * org.MaxCollection }

@@ -6,7 +6,7 @@ mkdir -p "$1"
 cd "$1"
 
 is_recent() {
-	"$1" -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)' 2>/dev/null
+	"$1" -e 'process.exit(parseInt(process.versions.node) >= 26 ? 0 : 1)' 2>/dev/null
 }
 
 if ! is_recent node/bin/node; then
@@ -15,10 +15,10 @@ if ! is_recent node/bin/node; then
 		mkdir -p node/bin
 		ln -s "$(node -p process.execPath)" node/bin/node
 	elif command -v micromamba >/dev/null; then
-		echo "Installing Node.js 22"
-		micromamba create --yes --quiet --prefix "$PWD/node" --channel conda-forge nodejs=22
+		echo "Installing Node.js 26"
+		micromamba create --yes --quiet --prefix "$PWD/node" --channel conda-forge nodejs=26
 	else
-		echo "The clients need Node.js 22 or later, with npm. Put it on PATH, or install micromamba to have it fetched." >&2
+		echo "The clients need Node.js 26 or later, with npm. Put it on PATH, or install micromamba to have it fetched." >&2
 		exit 1
 	fi
 fi
@@ -32,6 +32,6 @@ install() {
 	echo "$2" >"$1/installed"
 }
 
-install jsforce jsforce@3.10.26
+install jsforce jsforce@3.13.4
 install sfdmu sfdmu@3.7.19
 install cli @salesforce/cli@2.150.6

@@ -58,7 +58,7 @@ func (t *Table) Orphans(ctx context.Context, source iter.Seq2[sobject.Record, er
 			AND NOT EXISTS (SELECT 1 FROM {row} r WHERE r.key = ` + stem + " AND r.outcome = 'rejected')"
 	}
 	entries := func(rows string) iter.Seq2[[]load.Entry, error] {
-		return pages(ctx, t, load.MaxJobRows, "SELECT slot, slot, key, "+entryColumns+" FROM "+rows+" AND slot > ? ORDER BY slot", nil, t.readEntry)
+		return t.pages(ctx, load.MaxJobRows, "SELECT slot, slot, key, "+entryColumns+" FROM "+rows+" AND slot > ? ORDER BY slot", nil, t.readEntry)
 	}
 	o.Gone, o.Doubtful = entries(gone), entries(doubtful)
 	err = t.db.write(ctx, func(c *conn) (err error) {

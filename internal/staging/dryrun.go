@@ -55,7 +55,7 @@ func (t *Table) Changes(ctx context.Context) iter.Seq2[load.Change, error] {
 			SELECT slot, key FROM {ids} i WHERE written_in = ?1 AND created_in IS DISTINCT FROM ?1 AND slot > ?2
 				AND EXISTS (SELECT 1 FROM {before} b WHERE b.run = ?1 AND b.slot = i.slot) ORDER BY slot LIMIT 100
 		) i CROSS JOIN {before} b ON (b.run = ?1 AND b.slot = i.slot) ORDER BY i.slot, field`
-	return flatten(pages(ctx, t, math.MaxInt32, query, []int64{t.PutRun}, func(r *row) (load.Change, error) {
+	return flatten(t.pages(ctx, math.MaxInt32, query, []int64{t.PutRun}, func(r *row) (load.Change, error) {
 		change := load.Change{Key: r.text(), ID: sobject.ID(r.text()), Field: r.text(), From: sobject.Text(r.text()), To: sobject.Text(r.text())}
 		if id, err := change.To.ID(); err == nil && t.dry && match.Imaginary(id) {
 			change.To = sobject.Value{}
@@ -90,7 +90,7 @@ func (t *Table) Rejects(ctx context.Context) iter.Seq2[Reject, error] {
 	query := "SELECT _row, _reason, _key" + t.wideSrc().columns("") + t.text(` FROM (SELECT _row, (SELECT string_agg(reason, '; ' ORDER BY o._row) FROM {out} o
 			WHERE (o._row = s._row OR o._row BETWEEN ?1 + s._row * ?2 AND ?1 + s._row * ?2 + ?2 - 1) AND outcome IN ('rejected', 'failed')) AS _reason
 		FROM {src} s WHERE _row > ?3) reasons JOIN {src} USING (_row) WHERE _reason IS NOT NULL ORDER BY _row`)
-	return flatten(pagesOf(ctx, t.db, 200, query, []int64{firstPart, maxParts}, func(r *row) (Reject, error) {
+	return flatten(t.db.pages(ctx, 200, query, []int64{firstPart, maxParts}, func(r *row) (Reject, error) {
 		return Reject{Reason: r.text(), Source: r.record(t.src, at)}, nil
 	}))
 }

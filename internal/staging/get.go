@@ -152,7 +152,7 @@ func (t *Table) Pages(ctx context.Context) (got, unmapped int64, err error) {
 func (t *Table) Rows(ctx context.Context) iter.Seq2[sobject.Record, error] {
 	at := allOf(t.src)
 	query := "SELECT _row, _key" + t.wideSrc().columns("") + t.text(" FROM {src} WHERE _row > ? ORDER BY _row")
-	return flatten(pagesOf(ctx, t.db, 200, query, nil, func(r *row) (sobject.Record, error) { return r.record(t.src, at), nil }))
+	return flatten(t.db.pages(ctx, 200, query, nil, func(r *row) (sobject.Record, error) { return r.record(t.src, at), nil }))
 }
 
 // allOf returns every position of a layout.

@@ -92,7 +92,7 @@ func (t *Table) FinishUndo(ctx context.Context, run int64, spared bool) error {
 // Fates yields what the last Undo, or dry run of one, decided for a run's rows.
 func (t *Table) Fates(ctx context.Context, run int64) iter.Seq2[load.Undone, error] {
 	const query = "SELECT slot, slot, key, target_id, fate, reason FROM log_undo WHERE run = ?1 AND object = {object} AND slot > ?2 ORDER BY slot"
-	return flatten(pages(ctx, t, readPage, query, []int64{run}, func(r *row) (load.Undone, error) {
+	return flatten(t.pages(ctx, readPage, query, []int64{run}, func(r *row) (load.Undone, error) {
 		return load.Undone{Slot: r.int(), Key: r.text(), ID: sobject.ID(r.text()), Fate: load.Fate(r.text()), Reason: r.text()}, nil
 	}))
 }

@@ -66,7 +66,7 @@ func (t *Table) readLedger(r *row) (verify.Row, error) {
 // Arrived implements [verify.Ledger].
 func (t *Table) Arrived(ctx context.Context) iter.Seq2[[]verify.Row, error] {
 	const query = "SELECT slot, " + ledgerColumns + " FROM {ids} i WHERE " + isArrived + " AND slot > ?2 ORDER BY slot"
-	return pages(ctx, t, readPage, query, []int64{t.epoch}, t.readLedger)
+	return t.pages(ctx, readPage, query, []int64{t.epoch}, t.readLedger)
 }
 
 // Find implements [verify.Ledger]. What another source loaded counts as an earlier row.
@@ -129,7 +129,7 @@ func (t *Table) Note(ctx context.Context, findings []verify.Finding, changed []v
 func (t *Table) Findings(ctx context.Context) iter.Seq2[verify.Finding, error] {
 	const query = `SELECT finding, kind, key, target_id, field FROM log_findings
 		WHERE run = ?1 AND object = {object} AND finding > ?2 ORDER BY finding`
-	return flatten(pages(ctx, t, readPage, query, []int64{t.PutRun}, func(r *row) (verify.Finding, error) {
+	return flatten(t.pages(ctx, readPage, query, []int64{t.PutRun}, func(r *row) (verify.Finding, error) {
 		return verify.Finding{Kind: verify.Kind(r.text()), Key: r.text(), ID: sobject.ID(r.text()), Field: r.text()}, nil
 	}))
 }

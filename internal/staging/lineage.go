@@ -24,7 +24,7 @@ func (t *Table) Traces(ctx context.Context, sourceFields, mappedFields []string)
 	const query = selectTrace + "outcome NOT IN ('filtered', 'deleted') AND _row > ? ORDER BY _row"
 	src, tgt := narrowed(t.src, sourceFields), narrowed(t.tgt, mappedFields)
 	return func(yield func(Trace, error) bool) {
-		for found, err := range flatten(filledPages(ctx, t.db, readPage, t.text(query), nil, readTrace, t.recordsOf(src, tgt))) {
+		for found, err := range flatten(t.db.filledPages(ctx, readPage, t.text(query), nil, readTrace, t.recordsOf(src, tgt))) {
 			if !yield(found.Trace, err) {
 				return
 			}

@@ -117,12 +117,12 @@ func (t *Table) logCounts(ctx context.Context, tally Tally) error {
 
 // Results yields what became of each mapped row, in the order of extraction.
 func (t *Table) Results(ctx context.Context) iter.Seq2[load.Result, error] {
-	return flatten(pages(ctx, t, readPage, "SELECT _row, "+resultColumns+" FROM {out} WHERE _row > ?1 ORDER BY _row", nil, readResult))
+	return flatten(t.pages(ctx, readPage, "SELECT _row, "+resultColumns+" FROM {out} WHERE _row > ?1 ORDER BY _row", nil, readResult))
 }
 
 // Troubled is [Table.Results] for only the rows that went wrong, or that lack a deferred lookup.
 func (t *Table) Troubled(ctx context.Context) iter.Seq2[load.Result, error] {
-	return flatten(pages(ctx, t, readPage, "SELECT _row, "+resultColumns+` FROM {out} WHERE _row > ?1
+	return flatten(t.pages(ctx, readPage, "SELECT _row, "+resultColumns+` FROM {out} WHERE _row > ?1
 		AND (outcome IN ('rejected', 'held', 'conflict', 'failed', 'unknown') OR outcome IN ('created', 'updated', 'unchanged') AND links IS NOT NULL)
 		ORDER BY _row`, nil, readResult))
 }

@@ -25,17 +25,17 @@ func (t *Table) count(ctx context.Context, query string, args ...int64) (n int64
 // pages runs a query a page at a time, holding no connection while it yields. The
 // query gives an ascending position first, and takes the last position seen as the
 // argument that follows args.
-func pages[T any](ctx context.Context, t *Table, size int, query string, args []int64, scan func(*row) (T, error)) iter.Seq2[[]T, error] {
-	return pagesOf(ctx, t.db, size, t.text(query), args, scan)
+func (t *Table) pages[T any](ctx context.Context, size int, query string, args []int64, scan func(*row) (T, error)) iter.Seq2[[]T, error] {
+	return t.db.pages(ctx, size, t.text(query), args, scan)
 }
 
-func pagesOf[T any](ctx context.Context, db *DB, size int, query string, args []int64, scan func(*row) (T, error)) iter.Seq2[[]T, error] {
-	return filledPages(ctx, db, size, query, args, scan, func(*conn, []T) error { return nil })
+func (db *DB) pages[T any](ctx context.Context, size int, query string, args []int64, scan func(*row) (T, error)) iter.Seq2[[]T, error] {
+	return db.filledPages(ctx, size, query, args, scan, func(*conn, []T) error { return nil })
 }
 
 // filledPages lets fill complete each page, by queries of its own.
-func filledPages[T any](
-	ctx context.Context, db *DB, size int, query string, args []int64, scan func(*row) (T, error), fill func(*conn, []T) error,
+func (db *DB) filledPages[T any](
+	ctx context.Context, size int, query string, args []int64, scan func(*row) (T, error), fill func(*conn, []T) error,
 ) iter.Seq2[[]T, error] {
 	return func(yield func([]T, error) bool) {
 		for position := int64(0); ; {

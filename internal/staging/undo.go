@@ -70,7 +70,7 @@ func (l *UndoLog) Touched(ctx context.Context, object string) (int64, iter.Seq2[
 		return item, err
 	}
 	fill := func(c *conn, page []load.Touched) error { return l.addChanges(c, t, page) }
-	return count, filledPages(ctx, t.db, undoPage, t.text(query), []int64{l.run}, scan, fill), err
+	return count, t.db.filledPages(ctx, undoPage, t.text(query), []int64{l.run}, scan, fill), err
 }
 
 // addChanges gives the rows that the run created their cleared lookups, and the others their before-images.
@@ -133,7 +133,7 @@ func (l *UndoLog) Doomed(ctx context.Context, object string) (int64, iter.Seq2[[
 	}
 	count, err := t.count(ctx, "SELECT count(*) FROM log_undo u WHERE "+doomed, l.run)
 	const query = "SELECT slot, target_id FROM log_undo u WHERE " + doomed + " AND slot > ?2 ORDER BY slot"
-	return count, pages(ctx, t, undoPage, query, []int64{l.run}, func(r *row) (string, error) { return r.text(), nil }), err
+	return count, t.pages(ctx, undoPage, query, []int64{l.run}, func(r *row) (string, error) { return r.text(), nil }), err
 }
 
 // StillDoomed implements [load.UndoLog].
@@ -240,7 +240,7 @@ func (l *UndoLog) Leaves(ctx context.Context, object string) iter.Seq2[[]load.En
 		WHERE ` + doomed + ` AND u.slot > ?2 AND NOT EXISTS (
 			SELECT 1 FROM attached a CROSS JOIN log_undo c ON c.target_id = a.child
 			WHERE a.parent = u.target_id AND a.binding = 1 AND c.fate IN ('to delete', 'failed')) ORDER BY u.slot`
-	return pages(ctx, t, undoPage, query, []int64{l.run}, t.readEntry)
+	return t.pages(ctx, undoPage, query, []int64{l.run}, t.readEntry)
 }
 
 // Knots implements [load.UndoLog].

@@ -1,11 +1,10 @@
 package orgtest
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
-
-	json "github.com/go-json-experiment/json/v1" // encoding/json, but quicker
 
 	"github.com/sfmove/sfmove/org/orgtest/internal/store"
 )

@@ -30,8 +30,7 @@ func (o *output) Write(b []byte) (int, error) {
 
 // after lets time pass, and returns what was written since the last call.
 func (o *output) after(d time.Duration) string {
-	time.Sleep(d)
-	synctest.Wait()
+	synctest.Sleep(d)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer o.text.Reset()

@@ -53,7 +53,7 @@ func dryRun(w *world) {
 	require.NoError(w, err)
 	assert.Equal(w, []string{"Old"}, w.targetNames())
 	assert.Equal(w, []string{"created|1", "updated|1"}, w.query("SELECT * FROM dry_counts_Account ORDER BY 1"))
-	changes := collect(w, w.migration().Changes(w.Context(), "Account"))
+	changes := w.collect(w.migration().Changes(w.Context(), "Account"))
 	require.Len(w, changes, 1)
 	assert.Equal(w, []string{oak, "Name", "Old", "Oak"}, []string{changes[0].Key, changes[0].Field, changes[0].From.Text(), changes[0].To.Text()})
 

@@ -125,7 +125,7 @@ func (w *world) undo() {
 	require.NoError(w, err)
 }
 
-func collect[T any](w *world, items iter.Seq2[T, error]) (all []T) {
+func (w *world) collect[T any](items iter.Seq2[T, error]) (all []T) {
 	w.Helper()
 	for item, err := range items {
 		require.NoError(w, err)

@@ -68,7 +68,7 @@ func (p part) addPage(ctx context.Context, u staging.Unit, page staging.Got) err
 func (p part) requireHolds(records ...sobject.Record) {
 	p.Helper()
 	table := p.part(p.table.Name()).table
-	got := collect(p.world, table.Rows(p.Context()))
+	got := p.collect(table.Rows(p.Context()))
 	require.Len(p, got, len(records))
 	for i, want := range records {
 		found, err := table.Lineage(p.Context(), want.Key)
@@ -127,7 +127,7 @@ func oddText(w *world) {
 		entries[i].Reason = odd[i]
 	}
 	require.NoError(w, p.journal.Commit(w.Context(), "Odd", append([]load.Entry{{Slot: entries[0].Slot, Result: load.Result{Key: odd[0]}}}, entries...), nil))
-	for i, result := range collect(w, p.table.Results(w.Context())) {
+	for i, result := range w.collect(p.table.Results(w.Context())) {
 		assert.Equal(w, []string{odd[i], odd[i]}, []string{result.Key, result.Reason})
 	}
 	require.NoError(w, p.journal.Want(w.Context(), "Odd", odd))

@@ -19,7 +19,7 @@ const (
 
 // pick returns the reading for a way. If none is settled, no cell has two readings
 // that differ.
-func pick[T comparable](w way, a, b T) T {
+func (w way) pick[T comparable](a, b T) T {
 	switch w {
 	case first:
 		return a
@@ -48,7 +48,7 @@ type column struct {
 	currency string
 }
 
-func weigh[T comparable](c *column, line int, a, b T) {
+func (c *column) weigh[T comparable](line int, a, b T) {
 	var none T
 	switch {
 	case a == b:
@@ -87,7 +87,7 @@ func (c *column) observe(sheet *Sheet, o *Options, line int, text string, kind K
 	case t.IsNumber() && kind == Text:
 		n := numeralOf(s, t)
 		point, comma := n.readings()
-		weigh(c, line, point, comma)
+		c.weigh(line, point, comma)
 		c.currency = cmp.Or(c.currency, n.currency)
 	case c.isDate():
 		return c.observeDate(sheet, o, line, s)
@@ -108,7 +108,7 @@ func (c *column) observeDate(sheet *Sheet, o *Options, line int, s string) error
 	case c.field.Type == sobject.TypeDateTime && m.zone == nil && o.Zone == nil:
 		return sheet.Fault(line, "Zone", "the date and time in %q has no time zone", c.header)
 	default:
-		weigh(c, line, dayFirst, monthFirst)
+		c.weigh(line, dayFirst, monthFirst)
 	}
 	return nil
 }
@@ -176,13 +176,13 @@ func (c *column) number(s string, kind Kind) string {
 	case n.currency != "" && n.currency != c.currency:
 		return ""
 	}
-	return pick(c.way, point, comma)
+	return c.way.pick(point, comma)
 }
 
 func (c *column) date(o *Options, s string) string {
 	m, ok := momentOf(s)
 	dayFirst, monthFirst := m.readings(o.FirstYear)
-	wall := pick(c.way, dayFirst, monthFirst)
+	wall := c.way.pick(dayFirst, monthFirst)
 	switch {
 	case !ok || wall.IsZero():
 	case c.field.Type == sobject.TypeDateTime:
