@@ -113,7 +113,7 @@ func (o *object) mapRow(source sobject.Record) (staging.Mapped, error) {
 // placed gives a mapped row its outcome, or its place in the load. It passes on an error that
 // is no fault of the row.
 func (o *object) placed(record sobject.Record, err error) (staging.Mapped, error) {
-	m := staging.Mapped{Result: load.Result{Key: record.Key}}
+	m := staging.Mapped{Key: record.Key}
 	switch {
 	case err == nil:
 		if m.Record, m.Placement = record, o.shape.Place(record); o.distinct {

@@ -74,8 +74,8 @@ func (d *decider) decide(t *task) *write {
 func (d *decider) adopt(t *task) {
 	e := t.entry
 	*e = Entry{
-		Result: Result{Key: e.Key, ID: sobject.ID(t.now.Key)},
-		Slot:   e.Slot, Job: e.Job, CreatedIn: e.TriedIn, WrittenIn: e.TriedIn,
+		Key: e.Key, ID: sobject.ID(t.now.Key),
+		Slot: e.Slot, Job: e.Job, CreatedIn: e.TriedIn, WrittenIn: e.TriedIn,
 	}
 }
 
@@ -287,7 +287,7 @@ func (w *Writer) stamp(images []Image, e *Entry, h *match.History, update, now s
 }
 
 func (d *decider) newWrite(t *task, operation org.Operation) *write {
-	w := &write{operation: operation, record: t.record, entry: t.entry, Write: Write{Entry: *t.entry}}
+	w := &write{operation: operation, record: t.record, entry: t.entry, Entry: *t.entry}
 	after := &w.Entry
 	after.Sent, after.Left = d.marks.Save()
 	after.Links, after.Blank, after.Replaced, after.WrittenIn = t.links, t.blank, t.replaced, d.opts.Run

@@ -125,11 +125,11 @@ func (w *Writer) deleteByID(ctx context.Context, ids []string) ([]Entry, error) 
 // removal returns the write that deletes an entry's row.
 func (w *Writer) removal(e *Entry, operation org.Operation) *write {
 	record := idLayout.Record(e.Key, []sobject.Value{e.ID.Value()})
-	after := Entry{Result: Result{Key: e.Key, ID: e.ID}, Slot: e.Slot, Remade: true}
+	after := Entry{Key: e.Key, ID: e.ID, Slot: e.Slot, Remade: true}
 	if w.purpose == forLoad {
 		after.WrittenIn = w.opts.Run
 	}
-	return &write{operation: operation, record: record, entry: e, Write: Write{Entry: after}}
+	return &write{operation: operation, record: record, entry: e, Entry: after}
 }
 
 var idLayout = sobject.RecordOf(map[string]sobject.Value{"Id": sobject.Null()}).Layout()

@@ -81,7 +81,7 @@ func (m *memory) Owners(_ context.Context, object string, ids []string) (map[str
 	owners := map[string]Entry{}
 	for _, id := range ids {
 		if key, ok := o.inserted[sobject.ID(id)]; ok {
-			owners[id] = Entry{Result: Result{Key: key}}
+			owners[id] = Entry{Key: key}
 		}
 	}
 	return owners, nil

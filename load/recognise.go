@@ -60,7 +60,7 @@ func (w *Writer) claim(ctx context.Context, job *Job, a *answer, history *match.
 			if other, err := w.holdsOtherFile(ctx, id, job.Writes[i].Entry.Key); err != nil {
 				return nil, err
 			} else if !other {
-				a.replies[i] = reply{Result: org.Result{ID: id, Created: true}, state: answered}
+				a.replies[i] = reply{ID: id, Created: true, state: answered}
 				strays = slices.Delete(strays, n, n+1)
 				break
 			}

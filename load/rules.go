@@ -131,7 +131,7 @@ func (w *Writer) findGiven(ctx context.Context, tasks []task) error {
 	for i := range tasks {
 		t := &tasks[i]
 		if rows := found[target.Key.OfTarget(t.record)]; len(rows) == 1 {
-			*t.entry = Entry{Result: Result{Key: t.entry.Key, ID: sobject.ID(rows[0].Key)}, Slot: t.entry.Slot}
+			*t.entry = Entry{Key: t.entry.Key, ID: sobject.ID(rows[0].Key), Slot: t.entry.Slot}
 			t.entry.set(Unchanged, CodeMadeByOrg, given.Reason)
 		} else if t.blocked.Outcome != "" {
 			t.entry.set(t.blocked.Outcome, t.blocked.Code, t.blocked.Reason)

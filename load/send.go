@@ -183,7 +183,7 @@ func (w *Writer) run(ctx context.Context, t try, c courier, writes []*write) err
 		return err
 	}
 
-	job := &Job{Run: w.opts.Run, Purpose: w.purpose, API: c.api(), Write: org.Write{Object: w.name(), Operation: writes[0].operation}}
+	job := &Job{Run: w.opts.Run, Purpose: w.purpose, API: c.api(), Object: w.name(), Operation: writes[0].operation}
 	if job.Operation == org.Upsert {
 		job.ExternalID = w.shape.key.Upsert().Name
 	}
@@ -259,5 +259,5 @@ func (w *Writer) reasonToStop(t try, a *answer) error {
 func (w *Writer) newUpdate(e *Entry) *write {
 	record := w.layout.Record(e.Key, nil)
 	record.Set("Id", e.ID.Value())
-	return &write{operation: org.Update, record: record, entry: e, Write: Write{Entry: *e}}
+	return &write{operation: org.Update, record: record, entry: e, Entry: *e}
 }

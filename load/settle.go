@@ -155,7 +155,7 @@ func (w *Writer) ask(ctx context.Context, job *Job, a *answer) error {
 	for i := range a.replies {
 		row, exists := found[field.Fold(job.Writes[i].key(job))]
 		if a.replies[i].state == inDoubt && w.applied(job, job.Writes[i], row, exists) {
-			a.replies[i] = reply{Result: org.Result{ID: sobject.ID(row.Key), Created: inserts(job)}, state: answered}
+			a.replies[i] = reply{ID: sobject.ID(row.Key), Created: inserts(job), state: answered}
 		}
 	}
 	return nil

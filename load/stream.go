@@ -42,7 +42,7 @@ func (s *stream) load(ctx context.Context, window []sobject.Record) ([]Row, erro
 	}
 	rows := make([]*placed, len(window))
 	for i, r := range window {
-		rows[i] = &placed{Row: Row{Record: r, Entry: entries[i]}, Placement: s.shape.Place(r)}
+		rows[i] = &placed{Record: r, Entry: entries[i], Placement: s.shape.Place(r)}
 		rows[i].Entry.Outcome = Pending
 	}
 	done, rows := s.screen(rows)

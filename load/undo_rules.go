@@ -197,5 +197,5 @@ func (w *Writer) removeBy(ctx context.Context, field string, entries []*Entry) (
 
 // forgotten returns the entry of a row that has gone with no write of its own.
 func (e *Entry) forgotten() Entry {
-	return Entry{Result: Result{Key: e.Key, Outcome: Deleted}, Slot: e.Slot, Job: e.Job, Remade: true}
+	return Entry{Key: e.Key, Outcome: Deleted, Slot: e.Slot, Job: e.Job, Remade: true}
 }

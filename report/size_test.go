@@ -51,14 +51,14 @@ func TestEndlessReasonsAndCodesMakeFewCauses(t *testing.T) {
 
 func TestTenMillionRowsMakeASmallPage(t *testing.T) {
 	long := strings.Repeat("é", 32_000)
-	v := &sfmove.Verification{SourceRows: 10_000_000, Totals: []verify.Totalled{{Total: verify.Total{By: []string{"Name"}}}}}
+	v := &sfmove.Verification{SourceRows: 10_000_000, Totals: []verify.Totalled{{By: []string{"Name"}}}}
 	for n := range verify.MaxGroups {
 		v.Totals[0].Groups = append(v.Totals[0].Groups, verify.Group{Values: []string{fmt.Sprint("group ", n)}, Agrees: n != 9_000})
 	}
 	for range 1000 {
 		v.Spots = append(v.Spots, sfmove.Spotted{Named: "k", Fields: []sfmove.SpottedField{{Name: "Notes", Source: long, Mapped: long, Target: long}}})
 	}
-	result := &sfmove.Result{Objects: []sfmove.ObjectResult{{Name: "Task", Counts: sfmove.Counts{Extracted: 10_000_000, Failed: 10_000_000}, Verified: v}}}
+	result := &sfmove.Result{Objects: []sfmove.ObjectResult{{Name: "Task", Extracted: 10_000_000, Failed: 10_000_000, Verified: v}}}
 	all := objects(&sfmove.Plan{}, result, false)
 	r := Report{Verdict: judge(all, result, 1, nil, false), Objects: first(all, maxObjects), Run: &Run{Total: result.Total()}}
 

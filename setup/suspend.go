@@ -103,7 +103,7 @@ func Suspend(ctx context.Context, conn *org.Conn, journal Journal, s Suspension)
 }
 
 func (h Hook) apply(ctx context.Context, conn *org.Conn, journal Journal, earlier []Change) (err error) {
-	change := Change{Automation: Automation{Kind: CustomHook, Name: h.Name}}
+	change := Change{Kind: CustomHook, Name: h.Name}
 	if !slices.ContainsFunc(earlier, change.Is) {
 		if change.State, err = h.Read(ctx, conn); err != nil {
 			return err

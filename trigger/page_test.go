@@ -55,7 +55,7 @@ func TestChromiumSubmitsTheFormAndShowsMarkupAsText(t *testing.T) {
 	s := newSite(t, func(_ context.Context, run *trigger.Run) (*sfmove.Result, error) {
 		id = run.ID()
 		close(started)
-		return &sfmove.Result{Objects: []sfmove.ObjectResult{{Name: "<i>Pet</i>", Counts: sfmove.Counts{Held: 1200}}}},
+		return &sfmove.Result{Objects: []sfmove.ObjectResult{{Name: "<i>Pet</i>", Held: 1200}}},
 			run.KeepReport(func(w io.Writer) error {
 				_, err := io.WriteString(w, `<p>The report</p><script>document.body.remove()</script>`)
 				return err

@@ -124,7 +124,7 @@ func TestHostileTextMatchesOnlyItself(t *testing.T) {
 	for _, text := range hostile {
 		status := s.await(s.start("name=" + url.QueryEscape(text)))
 		require.Equal(t, trigger.Succeeded, status.State, s.log.String())
-		assert.Equal(t, []trigger.ObjectSummary{{Name: "Account", Counts: sfmove.Counts{Extracted: 1, Created: 1}}}, status.Result.Objects)
+		assert.Equal(t, []trigger.ObjectSummary{{Name: "Account", Extracted: 1, Created: 1}}, status.Result.Objects)
 	}
 	var copied []string
 	for _, row := range to.Rows("Account") {

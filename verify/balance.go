@@ -67,7 +67,7 @@ func newJudge(target *sobject.Schema, rule transform.Rule) (*judge, error) {
 		}
 	}
 	reads, err := sobject.NewLayout(rule.Reads...)
-	return &judge{Ruled: Ruled{Name: rule.Name}, reads: reads, holds: rule.Holds}, err
+	return &judge{Name: rule.Name, reads: reads, holds: rule.Holds}, err
 }
 
 // breaks takes a panic for a breach, as a mapping does.

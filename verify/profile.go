@@ -130,7 +130,7 @@ func newColumns(schema *sobject.Schema, opts ProfileOptions) ([]*column, error) 
 	}
 	columns := make([]*column, len(fields))
 	for i, f := range fields {
-		columns[i] = &column{field: f, FieldProfile: FieldProfile{Name: f.Name, Type: f.Type, CountsOnly: slices.Contains(secret, f)}}
+		columns[i] = &column{field: f, Name: f.Name, Type: f.Type, CountsOnly: slices.Contains(secret, f)}
 	}
 	return columns, nil
 }

@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/sfmove/sfmove/internal/fixture"
 )
 
 // result is what the sides made of a work.
@@ -125,10 +123,10 @@ func peerName(name, folder, pkg string) string {
 
 func TestTargetsAreJudgedByTheQuickestPeerThatFinished(t *testing.T) {
 	took := func(side string, seconds time.Duration, status int, faults ...string) outcome {
-		return outcome{side: side, Ran: fixture.Ran{Wall: seconds * time.Second, PeakMiB: 70, Status: status}, faults: faults}
+		return outcome{side: side, Wall: seconds * time.Second, PeakMiB: 70, Status: status, faults: faults}
 	}
 	text := render([]result{{
-		work:     work{name: "copy", rows: 200_000, cost: slow, targets: []target{faster(3), withinMiB(64), nearOrgLimit(1.3)}},
+		name: "copy", rows: 200_000, cost: slow, targets: []target{faster(3), withinMiB(64), nearOrgLimit(1.3)},
 		outcomes: []outcome{took(us, 12, 0), took("slow", 90, 0), took("quick", 48, 0, "a row differs"), took("broken", 1, 1)},
 	}})
 	assert.Contains(t, text, "4× faster (target 3: met), 70 MiB (target 64: MISSED), 1.12× the org's limit (target 1.3: met)")

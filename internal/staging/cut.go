@@ -139,7 +139,7 @@ func (t *Table) sortPending(c *conn) iter.Seq2[pendingRow, error] {
 		err := t.sql(c, driver.Scan+`SELECT coalesce(w.wave, 0), r.lock, r.row, r.size, i.slot, CASE WHEN i.slot IS NULL THEN r.key END
 			FROM {row} r LEFT JOIN {ids} i USING (key) LEFT JOIN waves w USING (row)
 			WHERE r.outcome IS NULL AND `+isPending+` ORDER BY 1, 2 NULLS FIRST, 3`).int(t.epoch).each(func(r *row) error {
-			p := pendingRow{wave: int(r.int()), lock: r.text(), member: member{row: r.int(), size: int(r.int()), slot: r.int()}, key: r.text()}
+			p := pendingRow{wave: int(r.int()), lock: r.text(), row: r.int(), size: int(r.int()), slot: r.int(), key: r.text()}
 			if !yield(p, nil) {
 				return errStopped
 			}

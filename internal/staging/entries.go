@@ -112,7 +112,7 @@ func (j *Journal) Owners(ctx context.Context, object string, ids []string) (map[
 			if e.Slot != 0 && source == j {
 				owners[string(e.ID)] = e
 			} else if e.Slot != 0 {
-				owners[string(e.ID)] = load.Entry{Result: load.Result{ID: e.ID}, Source: source.source}
+				owners[string(e.ID)] = load.Entry{ID: e.ID, Source: source.source}
 			}
 		}
 	}

@@ -105,7 +105,7 @@ func (j *Journal) Jobs(ctx context.Context, object string) (jobs []*load.Job, er
 			FROM open_jobs o CROSS JOIN log_jobs j ON j.job = o.job WHERE object = {object} ORDER BY o.job`).each(func(r *row) error {
 			job := &load.Job{
 				Number: r.int(), Run: r.int(), Purpose: load.Purpose(r.text()), API: load.API(r.text()),
-				Write:  org.Write{Object: t.name, Operation: org.Operation(r.text()), ExternalID: r.text()},
+				Object: t.name, Operation: org.Operation(r.text()), ExternalID: r.text(),
 				Remote: r.text(), Sent: r.time(), Ended: r.time(), Until: r.time(),
 			}
 			jobs = append(jobs, job)

@@ -89,13 +89,13 @@ func (t *Table) Lineage(ctx context.Context, keyOrID string) (found []load.Linea
 
 // follow adds the lineage of each row that has a key.
 func (t *Table) follow(c *conn, key string, found []load.Lineage) ([]load.Lineage, error) {
-	l := load.Lineage{Object: t.name, Result: load.Result{Key: key}}
+	l := load.Lineage{Object: t.name, Key: key}
 	err := t.sql(c, `SELECT i.target_id, i.created_in, i.written_in, j.job, j.run, j.api, j.operation, j.remote_id, j.sent, j.ended
 		FROM {ids} i LEFT JOIN log_jobs j ON j.job = CASE WHEN i.outcome = 'failed' THEN i.failed_by ELSE i.job END
 		WHERE i.key = ?`).text(key).each(func(r *row) error {
 		l.ID, l.CreatedIn, l.WrittenIn = sobject.ID(r.text()), r.int(), r.int()
 		l.Job = load.Job{
-			Number: r.int(), Run: r.int(), API: load.API(r.text()), Write: org.Write{Object: t.name, Operation: org.Operation(r.text())},
+			Number: r.int(), Run: r.int(), API: load.API(r.text()), Object: t.name, Operation: org.Operation(r.text()),
 			Remote: r.text(), Sent: r.time(), Ended: r.time(),
 		}
 		return nil

@@ -102,10 +102,8 @@ func (t *Table) load(c *conn) error {
 		epoch, origins, src_fields, tgt_fields
 		FROM objects WHERE object = {object}`).each(func(r *row) (err error) {
 		t.state = state{
-			Progress: Progress{
-				GetRun: r.int(), GetPrint: r.text(), MapPrint: r.text(), PutRun: r.int(),
-				GotAt: r.time(), Since: r.time(), Watermark: r.time(), MarkPrint: r.text(),
-			},
+			GetRun: r.int(), GetPrint: r.text(), MapPrint: r.text(), PutRun: r.int(),
+			GotAt: r.time(), Since: r.time(), Watermark: r.time(), MarkPrint: r.text(),
 			epoch: r.int(),
 		}
 		if t.origins, err = fromJSON[string](r.raw()); err != nil {

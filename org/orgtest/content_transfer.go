@@ -118,7 +118,7 @@ func (o *Org) takeBlobs(c *call, t *store.Table, record jsonRecord) (cells []sto
 		if err != nil {
 			return nil, store.Errorf("JSON_PARSER_ERROR", "Cannot deserialize instance of base64 for %s: %v", column.Name, err)
 		}
-		cells = append(cells, store.Cell{Target: store.Target{Column: column}, Value: sum})
+		cells = append(cells, store.Cell{Column: column, Value: sum})
 		delete(record, name)
 	}
 	if c.kind != UploadFile {
@@ -128,5 +128,5 @@ func (o *Org) takeBlobs(c *call, t *store.Table, record jsonRecord) (cells []sto
 	if column == nil || cells != nil {
 		return nil, store.Errorf("INVALID_MULTIPART_REQUEST", "The binary part must be named after a binary field of %s that the JSON leaves out", t.Name)
 	}
-	return []store.Cell{{Target: store.Target{Column: column}, Value: c.blob.sum}}, nil
+	return []store.Cell{{Column: column, Value: c.blob.sum}}, nil
 }

@@ -15,10 +15,10 @@ type Field struct{ def store.Field }
 
 // Typed returns an optional, writable field of any type.
 func Typed(name string, t sobject.Type) Field {
-	return Field{store.Field{Field: sobject.Field{
+	return Field{store.Field{
 		Name: name, Label: labelOf(name), Type: t, Custom: strings.Contains(name, "__"),
 		Createable: true, Updateable: true, Nillable: true,
-	}}}
+	}}
 }
 
 func labelOf(name string) string {

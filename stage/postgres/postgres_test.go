@@ -137,6 +137,6 @@ func TestTheServersLimitsAreNamed(t *testing.T) {
 	for len(key) < 4000 {
 		key += rand.Text()
 	}
-	require.NoError(t, journal.Commit(t.Context(), "Account", []load.Entry{{Result: load.Result{Key: key[:2600]}}}, nil))
-	require.ErrorContains(t, journal.Commit(t.Context(), "Account", []load.Entry{{Result: load.Result{Key: key}}}, nil), "a key is longer")
+	require.NoError(t, journal.Commit(t.Context(), "Account", []load.Entry{{Key: key[:2600]}}, nil))
+	require.ErrorContains(t, journal.Commit(t.Context(), "Account", []load.Entry{{Key: key}}, nil), "a key is longer")
 }

@@ -52,7 +52,7 @@ func (p part) start(fields ...string) (staging.Unit, *sobject.Layout) {
 func (p part) add(ctx context.Context, u staging.Unit, records ...sobject.Record) error {
 	mapped := make([]staging.Mapped, len(records))
 	for i, r := range records {
-		mapped[i] = staging.Mapped{Result: load.Result{Key: r.Key}, Record: r, Placement: load.Placement{Size: 1}}
+		mapped[i] = staging.Mapped{Key: r.Key, Record: r, Size: 1}
 	}
 	return p.addPage(ctx, u, staging.Got{Records: records, Mapped: mapped})
 }
@@ -98,7 +98,7 @@ func (p part) mapIDs(keys []string) {
 	var entries []load.Entry
 	for i, key := range keys {
 		want[key] = sobject.ID(fmt.Sprintf("001%015d", i))
-		entries = append(entries, load.Entry{Result: load.Result{Key: key, ID: want[key], Outcome: load.Created}})
+		entries = append(entries, load.Entry{Key: key, ID: want[key], Outcome: load.Created})
 	}
 	require.NoError(p, p.journal.Commit(p.Context(), p.table.Name(), entries, nil))
 	got, err := p.journal.Get(p.Context(), p.table.Name(), keys)
@@ -126,7 +126,7 @@ func oddText(w *world) {
 	for i := range entries {
 		entries[i].Reason = odd[i]
 	}
-	require.NoError(w, p.journal.Commit(w.Context(), "Odd", append([]load.Entry{{Slot: entries[0].Slot, Result: load.Result{Key: odd[0]}}}, entries...), nil))
+	require.NoError(w, p.journal.Commit(w.Context(), "Odd", append([]load.Entry{{Slot: entries[0].Slot, Key: odd[0]}}, entries...), nil))
 	for i, result := range w.collect(p.table.Results(w.Context())) {
 		assert.Equal(w, []string{odd[i], odd[i]}, []string{result.Key, result.Reason})
 	}
@@ -213,7 +213,7 @@ func manyRows(w *world) {
 	for n := range rows {
 		r := record(layout, strconv.Itoa(n), distinct)
 		place := load.Placement{Size: 1, Lock: strconv.Itoa(n % parents)}
-		page.Records, page.Mapped = append(page.Records, r), append(page.Mapped, staging.Mapped{Result: load.Result{Key: r.Key}, Record: r, Placement: place})
+		page.Records, page.Mapped = append(page.Records, r), append(page.Mapped, staging.Mapped{Key: r.Key, Record: r, Placement: place})
 	}
 	require.NoError(w, p.addPage(w.Context(), u, page))
 	pending, err := p.table.Reopen(w.Context(), true)

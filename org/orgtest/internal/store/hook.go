@@ -67,7 +67,7 @@ func changes(from, to map[string]string) map[string]string {
 }
 
 func (tx *Tx) nested(op Op) *Tx {
-	return &Tx{Call: Call{Op: op, User: tx.User, System: true}, store: tx.store, now: tx.now, undo: tx.undo, depth: tx.depth + 1}
+	return &Tx{Op: op, User: tx.User, System: true, store: tx.store, now: tx.now, undo: tx.undo, depth: tx.depth + 1}
 }
 
 // Write saves another row as part of the transaction, with the rights of the

@@ -102,7 +102,7 @@ func (s *Store) nameTable() *Table {
 	t.byName = map[string]*Column{}
 	types := map[string]sobject.Type{"Id": sobject.TypeID, "IsActive": sobject.TypeBoolean}
 	for i, name := range []string{"Id", "Type", "Name", "FirstName", "LastName", "Alias", "Username", "Email", "Phone", "Title", "IsActive"} {
-		c := t.newColumn(Field{Field: sobject.Field{Name: name, Type: types[name]}}, i)
+		c := t.newColumn(Field{Name: name, Type: types[name]}, i)
 		t.columns, t.byName[strings.ToLower(name)] = append(t.columns, c), c
 	}
 	return t
