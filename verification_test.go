@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,8 +90,22 @@ func TestDuplicatesAreFoundWhenFewOfManyRowsAreRead(t *testing.T) {
 	}, w.findings("Tag__c"))
 }
 
+// datedAt gives every reply the same Date.
+type datedAt time.Time
+
+func (d datedAt) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		reply.Header.Set("Date", time.Time(d).UTC().Format(http.TimeFormat))
+	}
+	return reply, err
+}
+
 func TestStraysAndRewritesAreFaultsUntilAccepted(t *testing.T) {
-	w := newWorld(t).moving("Account")
+	now := time.Now()
+	w := newWorldWith(t, orgtest.Options{ExternalID: fixture.Key, Now: func() time.Time { return now }}).moving("Account")
+	// A reply may be dated as its request arrives, and so a second before the rows are stamped.
+	w.conn.HTTPClient = &http.Client{Transport: datedAt(now.Add(-time.Second))}
 	w.to.MustInsert("Account", row{"Name": "OAK"}) // which was there before, and so is no duplicate
 	w.to.Before("Account", func(c *orgtest.Change) error {
 		c.New["Name"] = strings.ToUpper(c.New["Name"])
