@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,7 @@ import (
 	"github.com/sfmove/sfmove"
 	"github.com/sfmove/sfmove/internal/fixture"
 	"github.com/sfmove/sfmove/load"
+	"github.com/sfmove/sfmove/org"
 	"github.com/sfmove/sfmove/org/orgtest"
 	"github.com/sfmove/sfmove/sobject"
 	"github.com/sfmove/sfmove/transform"
@@ -125,6 +127,29 @@ func TestUndoSparesLaterEditsLaterChildrenAndTheirAncestors(t *testing.T) {
 	_, err = w.undo(sfmove.UndoOptions{})
 	require.ErrorContains(t, err, "Account: 3 spared; Contact: 1 spared")
 	assert.Nil(t, w.to.Get(parent))
+}
+
+func TestUndoSparesWhatTheMigrationsOwnUserEditedSoonAfter(t *testing.T) {
+	var ahead atomic.Int64
+	w := newWorldWith(t, orgtest.Options{
+		ExternalID: fixture.Key, Now: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
+	}).moving("Account")
+	key := w.from.MustInsert("Account", row{"Name": "Oak"})
+	w.run()
+	id := w.copyOf("Account", key)["Id"]
+
+	ahead.Store(int64(4 * time.Second))
+	conn, err := w.to.Connect(t.Context())
+	require.NoError(t, err)
+	var edit sobject.Record
+	edit.Set("Id", sobject.Text(id))
+	edit.Set("Name", sobject.Text("Elm"))
+	_, err = conn.Save(t.Context(), org.Write{Object: "Account", Operation: org.Update}, []sobject.Record{edit})
+	require.NoError(t, err)
+
+	_, err = w.undo(sfmove.UndoOptions{})
+	require.EqualError(t, err, "some rows need looking at: Account: 1 spared")
+	assert.Equal(t, "Elm", w.to.Get(id)["Name"])
 }
 
 func TestUndoOfOneObjectLeavesTheOthersWhole(t *testing.T) {
