@@ -135,7 +135,13 @@ func TestUndoSparesWhatTheMigrationsOwnUserEditedSoonAfter(t *testing.T) {
 		ExternalID: fixture.Key, Now: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
 	}).moving("Account")
 	key := w.from.MustInsert("Account", row{"Name": "Oak"})
-	w.run()
+	m := w.migration()
+	_, err := m.Get(t.Context())
+	require.NoError(t, err)
+	_, err = m.Map(t.Context())
+	require.NoError(t, err)
+	_, err = m.Put(t.Context())
+	require.NoError(t, err)
 	id := w.copyOf("Account", key)["Id"]
 
 	ahead.Store(int64(4 * time.Second))
@@ -147,6 +153,9 @@ func TestUndoSparesWhatTheMigrationsOwnUserEditedSoonAfter(t *testing.T) {
 	_, err = conn.Save(t.Context(), org.Write{Object: "Account", Operation: org.Update}, []sobject.Record{edit})
 	require.NoError(t, err)
 
+	// No read-back has seen the row yet, so only the time tells this edit from automation.
+	_, err = m.Verify(t.Context())
+	require.EqualError(t, err, "some rows need looking at: Account: 1 with a different Name in the target")
 	_, err = w.undo(sfmove.UndoOptions{})
 	require.EqualError(t, err, "some rows need looking at: Account: 1 spared")
 	assert.Equal(t, "Elm", w.to.Get(id)["Name"])
