@@ -2,7 +2,6 @@ package sfmove_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"log/slog"
 	"sync"
@@ -99,10 +98,7 @@ func TestWhatSomeoneTypedInAFieldThatWasNotLoadedIsKept(t *testing.T) {
 		if m := w.migration(); verified {
 			w.run()
 		} else {
-			for _, step := range []func(context.Context, ...string) (*sfmove.Result, error){m.Get, m.Map, m.Put} {
-				_, err := step(t.Context())
-				require.NoError(t, err)
-			}
+			w.take(m.Get, m.Map, m.Put)
 		}
 		require.NoError(t, errors.Join(
 			w.to.Update(w.copyOf("Contact", typed)["Id"], row{"Title": "Theirs"}),

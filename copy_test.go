@@ -2,7 +2,6 @@ package sfmove_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -241,10 +240,7 @@ func TestLogsAndErrorsHoldNoValuesOrTokens(t *testing.T) {
 func TestVerifyingObjectsOneByOneFinishesTheRun(t *testing.T) {
 	w := newWorld(t).accounts(1).moving("Account", "Contact")
 	m, ctx := w.migration(), t.Context()
-	for _, step := range []func(context.Context, ...string) (*sfmove.Result, error){m.Get, m.Map, m.Put} {
-		_, err := step(ctx)
-		require.NoError(t, err)
-	}
+	w.take(m.Get, m.Map, m.Put)
 	for _, object := range []string{"Account", "Contact"} {
 		_, err := m.Verify(ctx, object)
 		require.NoError(t, err)

@@ -1,7 +1,6 @@
 package sfmove_test
 
 import (
-	"context"
 	"errors"
 	"sync/atomic"
 	"testing"
@@ -156,10 +155,7 @@ func TestARunSaysWhenTheSourceChangedUnderIt(t *testing.T) {
 
 	// Once some are written, the run keeps to them, whatever their age, so there it is a fault.
 	change("Put")
-	for _, step := range []func(context.Context, ...string) (*sfmove.Result, error){c.migration().Get, c.migration().Map, c.migration().Put} {
-		_, err = step(t.Context())
-		require.NoError(t, err)
-	}
+	c.take(c.migration().Get, c.migration().Map, c.migration().Put)
 	change("Late")
 	_, err = c.try()
 	require.ErrorContains(t, err, "1 changed in the source since this run got the rows at 2020-01-01T10:03")

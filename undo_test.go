@@ -136,12 +136,7 @@ func TestUndoSparesWhatTheMigrationsOwnUserEditedSoonAfter(t *testing.T) {
 	}).moving("Account")
 	key := w.from.MustInsert("Account", row{"Name": "Oak"})
 	m := w.migration()
-	_, err := m.Get(t.Context())
-	require.NoError(t, err)
-	_, err = m.Map(t.Context())
-	require.NoError(t, err)
-	_, err = m.Put(t.Context())
-	require.NoError(t, err)
+	w.take(m.Get, m.Map, m.Put)
 	id := w.copyOf("Account", key)["Id"]
 
 	ahead.Store(int64(4 * time.Second))
@@ -376,10 +371,7 @@ func TestMappingAgainAfterAFinishedRunIsARunOfItsOwn(t *testing.T) {
 	require.NoError(t, w.to.Update(id, row{"Site": "Theirs"}))
 	w.config.Overwrite = true
 	m := w.with(sfmove.Object{Name: "Account", Map: transform.Mapping{transform.Recode("Name", map[string]string{"Account 0": "B"})}}).migration()
-	for _, step := range []func(context.Context, ...string) (*sfmove.Result, error){m.Map, m.Put} {
-		_, err := step(t.Context())
-		require.NoError(t, err)
-	}
+	w.take(m.Map, m.Put)
 
 	w.mustUndo()
 	assert.Equal(t, []row{{"Name": "Account 0", "Site": "Theirs"}}, w.to.MustQuery("SELECT Name, Site FROM Account"))

@@ -2,6 +2,7 @@ package sfmove_test
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -161,6 +162,15 @@ func (w *world) migration() *sfmove.Migration {
 	m, err := w.build()
 	require.NoError(w, err)
 	return m
+}
+
+// take runs steps of a migration in turn, each of which must succeed.
+func (w *world) take(steps ...func(context.Context, ...string) (*sfmove.Result, error)) {
+	w.Helper()
+	for _, step := range steps {
+		_, err := step(w.Context())
+		require.NoError(w, err)
+	}
 }
 
 // try runs the migration with the target's counts reset.
